@@ -1,0 +1,52 @@
+package admission
+
+import (
+	"slices"
+	"time"
+)
+
+// hold pauses admissions while the tables are known to be missing people.
+type hold struct {
+	until Time
+
+	lastCheckIn  Time
+	nextRecovery Time
+	lostEpochs   []Epoch   // the latest maxLostEpochs that were met
+	restored     perSecond // seats made again from lost tables
+}
+
+const maxLostEpochs = 32
+
+// recoverFrom gives those who held rows in lost tables time to make them again.
+// The limits keep two instances that wrongly share traffic, or a flapping
+// failover, from closing the room for good.
+func (h *hold) recoverFrom(lost Epoch, now Time, rules *Rules) {
+	if slices.Contains(h.lostEpochs, lost) {
+		return
+	}
+	h.lostEpochs = append(h.lostEpochs, lost)
+	if len(h.lostEpochs) > maxLostEpochs {
+		h.lostEpochs = h.lostEpochs[1:]
+	}
+	if now >= h.nextRecovery {
+		h.until = max(h.until, now.Add(rules.Recovery))
+		h.nextRecovery = now.Add(rules.AbandonAfter)
+	}
+}
+
+// stragglers guesses how many seats of the lost tables are still to come back:
+// as many as did in the last half of a recovery. Returns thin out, so that is enough.
+func (h *hold) stragglers(now Time, rules *Rules) int {
+	if now >= h.nextRecovery || rules.Recovery == 0 {
+		return 0
+	}
+	return h.restored.sum(now, min(rules.Recovery/2, time.Minute))
+}
+
+// afterSilence is told of a waiter's check-in. If it ends a gap that made
+// everyone away, seats must not go to whoever happens to be back first.
+func (h *hold) afterSilence(now Time, rules *Rules) {
+	if now.Sub(h.lastCheckIn) >= rules.TurnValidity {
+		h.until = max(h.until, now.Add(rules.Round()))
+	}
+}

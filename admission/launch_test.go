@@ -1,0 +1,113 @@
+// The simulation has one goroutine, so the race detector would only slow it tenfold.
+//go:build !race
+
+package admission
+
+import (
+	"cmp"
+	"flag"
+	"math"
+	"slices"
+	"sort"
+	"testing"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+var crowdSeed = flag.Uint64("crowd.seed", 1, "seed of the simulated launches")
+
+func TestLaunchKeepsThePromises(t *testing.T) {
+	for name, l := range map[string]launch{
+		"plain":               {},
+		"hidden tabs":         {hiddenShare: 0.2},
+		"flood":               {flood: true},
+		"restart":             {restartAt: 20 * time.Minute},
+		"restart in the rush": {restartAt: 30 * time.Second},
+		// The estimate must hold up where its first guesses are wrong.
+		"impatient, long stays": {patience: 20 * time.Minute, stay: 8 * time.Minute},
+		"patient, short stays":  {patience: 10 * time.Hour, stay: 30 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l.seed = *crowdSeed
+			c := l.run()
+			overtaken, steady := c.overtaken()
+			used := float64(c.seatsUsed) / float64(c.seatsOnOffer)
+			shown, first := c.estimateErrors()
+			t.Logf("peak %d, after the restart %d; overtaken %d of %d; seats in use %.1f%%; estimate off by %.1f%%, the first one by %.1f%%",
+				c.peak, c.peakAfterRestart, overtaken, steady, 100*used, 100*shown, 100*first)
+
+			capacity := c.rules.Capacity
+			if c.peak != capacity || c.peakAfterRestart > capacity*105/100 {
+				t.Error("the room must fill, and never pass its capacity (105% after a restart)")
+			}
+			mayBeOvertaken := 0
+			if l.restartAt > 0 {
+				mayBeOvertaken = steady / 1000
+			}
+			if overtaken > mayBeOvertaken || steady < crowdSize/2 {
+				t.Errorf("want at most %d overtaken, among most of the crowd", mayBeOvertaken)
+			}
+			if !(used >= 0.97) {
+				t.Error("want at least 97% of seats in use while people wait")
+			}
+			if shown > 0.15 {
+				t.Error("want the estimate at most 15% off at the median")
+			}
+		})
+	}
+}
+
+// overtaken counts the steady waiters who still waited one check-in after someone
+// who came later had entered. Arrivals within one round trip of each other are a tie.
+func (c *crowd) overtaken() (overtaken, steady int) {
+	type entry struct{ arrived, entered Time }
+	var entries []entry
+	for _, p := range c.people {
+		if p.entered != 0 {
+			entries = append(entries, entry{p.arrived, p.entered})
+		}
+	}
+	for _, at := range c.walkIns {
+		entries = append(entries, entry{at, at})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.arrived, b.arrived) })
+	firstEntryFrom := make([]Time, len(entries)+1)
+	firstEntryFrom[len(entries)] = table.Never
+	for i, e := range slices.Backward(entries) {
+		firstEntryFrom[i] = min(e.entered, firstEntryFrom[i+1])
+	}
+
+	for _, p := range c.people {
+		if p.hidden || len(p.estimates) == 0 {
+			continue
+		}
+		steady++
+		later := sort.Search(len(entries), func(i int) bool { return entries[i].arrived > p.arrived.Add(maxRoundTrip) })
+		if p.stoppedWaiting.Sub(firstEntryFrom[later]) > c.rules.Refresh+Jitter+maxRoundTrip {
+			overtaken++
+		}
+	}
+	return overtaken, steady
+}
+
+// estimateErrors returns the median relative error, where over two minutes were
+// left: of the estimates on show (one a minute per waiter), and of each waiter's first.
+func (c *crowd) estimateErrors() (shown, first float64) {
+	var all, firsts []float64
+	for _, p := range c.people {
+		for i, e := range p.estimates {
+			if left := p.entered.Sub(e.at); left > 2*time.Minute {
+				off := math.Abs(float64(e.wait-left)) / float64(left)
+				all = append(all, off)
+				if i == 0 {
+					firsts = append(firsts, off)
+				}
+			}
+		}
+	}
+	slices.Sort(all)
+	slices.Sort(firsts)
+	return all[len(all)/2], firsts[len(firsts)/2]
+}

@@ -1,0 +1,113 @@
+package admission
+
+import (
+	"sync"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+// Rows expired, and turns given, per hold of the lock. A visit does a little, so
+// that it sees fresh tables; Tick does the rest.
+const (
+	visitBatch = 8
+	tickBatch  = 128
+)
+
+// Memory is a room whose tables are in this process. It is safe for concurrent use.
+type Memory struct {
+	epoch Epoch
+
+	mu    sync.Mutex
+	rules Rules
+	now   Time // never goes back
+
+	// An identity is in at most one of seats and queue.
+	seats table.Table[seat]
+	queue table.Table[waiter]
+	// spent voids, until At, an identity's tickets that joined at or before Since.
+	// It has a row for each stay that ended while its tickets were still good.
+	spent table.Table[struct{}]
+	// cookieless counts the seats in the state awaitingCookie, by address.
+	cookieless map[Address]int
+
+	ticketsOut perSecond // handed out at first contact, and not yet back
+	entries    perSecond
+	turnRate   tokenBucket
+	joins      joinLog
+	hold       hold
+	flow       flow
+}
+
+// NewMemory returns an empty room. The epoch must differ from that of any
+// earlier tables of the same room.
+func NewMemory(rules Rules, epoch Epoch) *Memory {
+	return &Memory{epoch: epoch, rules: rules, cookieless: make(map[Address]int), flow: newFlow(&rules)}
+}
+
+// Configure changes the rules. Every seat and place stays.
+func (m *Memory) Configure(rules Rules) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if rules.IdleTimeout != m.rules.IdleTimeout {
+		m.flow = newFlow(&rules)
+	}
+	m.rules = rules
+}
+
+// Tick expires one batch of rows and gives one batch of turns, and reports
+// whether more is due. Call it several times a second, and again while it is true.
+func (m *Memory) Tick(now Time) (more bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.advanceLocked(now, tickBatch)
+}
+
+func (m *Memory) advanceLocked(now Time, batch int) (more bool) {
+	// Racing requests read the clock before they get the lock.
+	m.now = max(m.now, now)
+	m.observeFlowLocked()
+	m.joins.age(m.now)
+	expired := 0
+	for expired < batch && m.expireOneLocked() {
+		expired++
+	}
+	return m.callLocked(batch) || expired == batch
+}
+
+func (m *Memory) expireOneLocked() bool {
+	if row, ok := m.seats.Due(inside, m.now); ok {
+		m.endStayLocked(row)
+	} else if row, ok := m.seats.Due(called, m.now); ok {
+		m.missTurnLocked(row)
+	} else if row, ok := m.queue.Due(present, m.now.Add(-m.rules.TurnValidity)); ok {
+		m.markAwayLocked(row)
+	} else if row, ok := m.queue.Due(away, m.now.Add(-m.rules.AbandonAfter)); ok {
+		m.queue.Delete(row.ID)
+	} else if row, ok := m.spent.Due(0, m.now); ok {
+		m.spent.Delete(row.ID)
+	} else {
+		return false
+	}
+	return true
+}
+
+// RemoveSeat drops a row from the seats, and reports whether there was one.
+// A ticket that is still good makes it again.
+func (m *Memory) RemoveSeat(now Time, id ID) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	row, ok := m.seats.Delete(id)
+	if ok {
+		m.stopAwaitingCookieLocked(&row.Value)
+		m.advanceLocked(now, visitBatch)
+	}
+	return ok, nil
+}
+
+// RemoveWaiter is RemoveSeat for the queue.
+func (m *Memory) RemoveWaiter(_ Time, id ID) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_, ok := m.queue.Delete(id)
+	return ok, nil
+}

@@ -1,0 +1,109 @@
+package admission
+
+import "github.com/caddywaitingroom/caddy-waitingroom/table"
+
+// In a place's row, Since is the first contact and At is the last check-in.
+type placeRow = table.Row[waiter]
+
+const (
+	away table.State = iota
+	present
+)
+
+type waiter struct {
+	missedTurn bool
+}
+
+func newPlace(id ID, joined Time) placeRow {
+	return placeRow{Key: table.Key{Since: joined, ID: id}, State: present}
+}
+
+// checkInLocked marks a waiter present, and admits them if that makes it their turn.
+func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
+	wasListed := place.At != 0
+	if wasListed && m.queue.Len() > m.freeSeatsLocked() {
+		m.hold.afterSilence(m.now, &m.rules)
+	}
+	m.hold.lastCheckIn = m.now
+	if place.State == away && !place.Value.missedTurn {
+		m.flow.waiterReturned()
+	}
+	place.State, place.At = present, m.now
+	m.queue.Put(place)
+
+	m.callLocked(visitBatch)
+	if row, ok := m.seats.Get(place.ID); ok {
+		return m.occupyLocked(row, req)
+	}
+
+	verdict := m.waitingLocked(place.Key, m.queue.Before(place.Key))
+	held := &req.Claim
+	current := held.Epoch == m.epoch && held.HadRow && held.Joined == place.Since && held.SeatUntil == 0 &&
+		held.withGrace(held.PlaceUntil) >= verdict.Claim.PlaceUntil
+	verdict.Renew = !current
+	return verdict
+}
+
+func (m *Memory) waitingLocked(place table.Key, ahead table.Counts) Verdict {
+	return Verdict{
+		Outcome: Waiting,
+		Claim: Claim{
+			ID: place.ID, Epoch: m.epoch, Issued: m.now,
+			Joined: place.Since, PlaceUntil: m.now.Add(m.rules.AbandonAfter),
+			HadRow: true, Crowded: true,
+		},
+		Position: ahead.Total() + 1,
+		Waiting:  m.queue.Len(),
+		Wait:     m.estimateLocked(ahead[present]),
+	}
+}
+
+func (m *Memory) queueCountsLocked() table.Counts {
+	return table.Counts{away: m.queue.Count(away), present: m.queue.Count(present)}
+}
+
+// callLocked reserves free seats for the most senior present waiters, and
+// reports whether it stopped only because the batch was used up.
+func (m *Memory) callLocked(batch int) (more bool) {
+	for range batch {
+		if m.queue.Count(present) == 0 || !m.canSeatLocked() {
+			return false
+		}
+		place, _ := m.queue.First(present)
+		if place.At.Add(m.rules.TurnValidity) <= m.now {
+			// Expiry is behind, and has not come to this one yet.
+			m.markAwayLocked(place)
+			continue
+		}
+		turn := m.newSeatLocked(place.ID, place.Since)
+		turn.Value.lastSeen = place.At
+		turn.At = m.now.Add(m.rules.TurnValidity)
+		if place.Value.missedTurn {
+			// A tab that wakes rarely would otherwise miss turn after turn.
+			turn.At = max(turn.At, place.At.Add(m.rules.AbandonAfter))
+		}
+		m.queue.Delete(place.ID)
+		m.seats.Put(turn)
+	}
+	return true
+}
+
+func (m *Memory) markAwayLocked(place placeRow) {
+	place.State = away
+	m.queue.Put(place)
+	if !place.Value.missedTurn {
+		m.flow.waiterLeft()
+	}
+}
+
+// missTurnLocked frees the seat, and keeps the waiter's seniority for their return.
+func (m *Memory) missTurnLocked(turn seatRow) {
+	m.seats.Delete(turn.ID)
+	m.flow.turnMissed(turn.At.Sub(turn.Since), &m.rules)
+	m.queue.Put(placeRow{
+		Key:   table.Key{Since: turn.Value.joined, ID: turn.ID},
+		At:    turn.Value.lastSeen,
+		State: away,
+		Value: waiter{missedTurn: true},
+	})
+}

@@ -1,0 +1,102 @@
+package admission
+
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+// Status is a room's figures at one moment.
+type Status struct {
+	Inside, Called, Waiting int
+	AdmittedLastMinute      int
+	// TicketsOut were just handed out at first contact, and are not yet back.
+	TicketsOut int
+	// Wait is the estimate for a newcomer.
+	Wait time.Duration
+}
+
+// Status changes nothing. Its error, like that of the other reports, is for
+// rooms that have to ask a store.
+func (m *Memory) Status(now Time) (Status, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Status{
+		Inside:             m.seats.Count(inside),
+		Called:             m.seats.Count(called),
+		Waiting:            m.queue.Len(),
+		AdmittedLastMinute: m.entries.sum(now, surgeWindow),
+		TicketsOut:         m.ticketsOut.sum(now, m.rules.Round()),
+		Wait:               m.estimateLocked(m.queue.Count(present)),
+	}, nil
+}
+
+// MaxPage is the most rows that one call lists, since it holds the room's lock.
+const MaxPage = 512
+
+// Span selects rows of a table.
+type Span struct {
+	// After is the Next of the page before. Unlike an offset, it neither skips
+	// nor repeats rows when the table moves in between.
+	After         *table.Key
+	Offset, Limit int
+}
+
+// Page is a run of a table's rows.
+type Page[R any] struct {
+	Rows []R
+	// Total is the length of the whole table.
+	Total int
+	// Next continues the listing. It is nil at the end of the table.
+	Next *table.Key
+}
+
+// Seat is a row of the inside table.
+type Seat struct {
+	ID                ID
+	Called            bool
+	LastSeen, Expires Time
+}
+
+// Place is a row of the queue table.
+type Place struct {
+	Position         int
+	ID               ID
+	Present          bool
+	Joined, LastSeen Time
+}
+
+// Seats lists those inside or called, in the order they were given their seats.
+func (m *Memory) Seats(_ Time, span Span) (Page[Seat], error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return pageOf(&m.seats, span, func(_ int, row seatRow) Seat {
+		return Seat{ID: row.ID, Called: row.State == called, LastSeen: row.Value.lastSeen, Expires: row.At}
+	}), nil
+}
+
+// Places lists the queue, in line order.
+func (m *Memory) Places(now Time, span Span) (Page[Place], error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return pageOf(&m.queue, span, func(index int, row placeRow) Place {
+		isPresent := row.State == present && now < row.At.Add(m.rules.TurnValidity)
+		return Place{Position: index + 1, ID: row.ID, Present: isPresent, Joined: row.Since, LastSeen: row.At}
+	}), nil
+}
+
+func pageOf[V, R any](t *table.Table[V], span Span, describe func(index int, row table.Row[V]) R) Page[R] {
+	start := min(span.Offset, t.Len())
+	if span.After != nil {
+		start += t.Through(*span.After)
+	}
+	rows := t.Slice(start, min(span.Limit, MaxPage))
+	page := Page[R]{Total: t.Len(), Rows: make([]R, len(rows))}
+	for i, row := range rows {
+		page.Rows[i] = describe(start+i, row)
+	}
+	if len(rows) > 0 && start+len(rows) < t.Len() {
+		page.Next = &rows[len(rows)-1].Key
+	}
+	return page
+}

@@ -1,0 +1,56 @@
+package admission
+
+import "time"
+
+// Address stands for a client's IPv4 address or IPv6 /64.
+type Address uint64
+
+// Purpose is why a request was made.
+type Purpose uint8
+
+const (
+	// Browse wants the site. It takes a seat or prolongs one.
+	Browse Purpose = iota
+	// Poll only asks. It can take a seat, but never prolongs one.
+	Poll
+	// Prefetch is a browser's guess. It changes nothing.
+	Prefetch
+)
+
+// Request is the question put to a room.
+type Request struct {
+	// Claim is the verified ticket. Without one, it holds just a new ID.
+	Claim     Claim
+	HasTicket bool
+	Address   Address
+	Purpose   Purpose
+}
+
+// Outcome is a room's decision, in the word that visitors and logs are given.
+type Outcome string
+
+// The outcomes.
+const (
+	Admitted Outcome = "admitted"
+	Waiting  Outcome = "waiting"
+	Full     Outcome = "full"    // Rules.MaxQueue
+	Limited  Outcome = "limited" // Rules.JoinsPerIP
+)
+
+// Verdict is a room's answer.
+type Verdict struct {
+	Outcome Outcome
+	// Claim is what the visitor's ticket would say if written now. It is zero
+	// if the visitor was given neither a seat nor a place.
+	Claim Claim
+	// Renew says that the ticket in hand must be replaced by Claim.
+	Renew bool
+
+	// Position counts from 1, and is zero for a visitor who is not in line.
+	// At first contact, it and Waiting are as they will be once the ticket is back.
+	Position int
+	// Waiting is the length of the queue.
+	Waiting int
+	// Wait is the estimated time until the visitor's turn.
+	Wait time.Duration
+}

@@ -1,0 +1,49 @@
+package admission
+
+import "time"
+
+const (
+	// MaxWaiters bounds the queue when Rules.MaxQueue does not.
+	MaxWaiters = 5_000_000
+
+	// Jitter is how far the wait between two check-ins may differ from Rules.Refresh.
+	Jitter = 2 * time.Second
+
+	// Settling is how long new tables' callers should keep requests without a
+	// ticket pending. If a crowd was waiting at lost tables, one of its tickets
+	// comes in that time and starts the recovery before a newcomer can walk in.
+	Settling = 250 * time.Millisecond
+
+	// briefSeat is the life of a seat beyond Rules.CookielessSeats.
+	briefSeat = 30 * time.Second
+
+	// crowdedShare of the seats in use makes lost tables worth a recovery hold.
+	crowdedShare = 0.8
+)
+
+// Rules are the settings that decisions depend on. Each is the Caddyfile option
+// of the same name; a count or a rate of zero is no limit, except for Capacity.
+type Rules struct {
+	Capacity        int
+	Surge           int
+	AdmissionRate   float64
+	IdleTimeout     time.Duration
+	Refresh         time.Duration
+	TurnValidity    time.Duration
+	AbandonAfter    time.Duration
+	MaxQueue        int
+	JoinsPerIP      int
+	CookielessSeats int
+	Recovery        time.Duration
+}
+
+// Round is the time in which everyone who is waiting checks in once: the
+// refresh, its jitter, and as much again for the network.
+func (r *Rules) Round() time.Duration { return r.Refresh + 2*Jitter }
+
+func (r *Rules) queueLimit() int {
+	if r.MaxQueue == 0 {
+		return MaxWaiters
+	}
+	return min(r.MaxQueue, MaxWaiters)
+}

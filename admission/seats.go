@@ -1,0 +1,156 @@
+package admission
+
+import "github.com/caddywaitingroom/caddy-waitingroom/table"
+
+// In a seat's row, Since is when the seat was given and At is when it expires.
+type seatRow = table.Row[seat]
+
+const (
+	inside table.State = iota
+	called
+)
+
+type seat struct {
+	joined   Time
+	entered  Time
+	lastSeen Time
+	// ticketsLapse is when the last of the tickets that led here stops being good.
+	ticketsLapse Time
+	cookie       cookieState
+	address      Address // while awaitingCookie
+}
+
+type cookieState uint8
+
+const (
+	cookieSeen     cookieState = iota
+	awaitingCookie             // counts towards Rules.CookielessSeats
+	onProbation                // beyond them, so it lasts only briefSeat
+)
+
+// newSeatLocked reserves a seat that canSeatLocked has allowed. The caller stores the row.
+func (m *Memory) newSeatLocked(id ID, joined Time) seatRow {
+	if m.rules.AdmissionRate > 0 {
+		m.turnRate.take(m.now, m.rules.AdmissionRate)
+	}
+	return seatRow{Key: table.Key{Since: m.now, ID: id}, State: called, Value: seat{joined: joined}}
+}
+
+func (m *Memory) enterLocked(row *seatRow) {
+	row.State = inside
+	row.At = m.now.Add(m.rules.IdleTimeout)
+	row.Value.entered, row.Value.lastSeen = m.now, m.now
+	m.entries.add(m.now)
+}
+
+func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
+	row := m.newSeatLocked(req.Claim.ID, m.now)
+	m.enterLocked(&row)
+	if limit := m.rules.CookielessSeats; limit > 0 && m.cookieless[req.Address] >= limit {
+		row.Value.cookie = onProbation
+		row.At = m.now.Add(briefSeat)
+	} else {
+		row.Value.cookie, row.Value.address = awaitingCookie, req.Address
+		m.cookieless[req.Address]++
+	}
+	m.seats.Put(row)
+
+	claim := m.seatClaimLocked(&row)
+	if row.Value.cookie == onProbation {
+		// A person who read the first page for a while must not go to the back.
+		claim.PlaceUntil = m.now.Add(m.rules.AbandonAfter)
+	}
+	return Verdict{Outcome: Admitted, Claim: claim, Renew: true}
+}
+
+// restoredSeatLocked makes the row that a seat ticket vouches for, whatever the capacity.
+func (m *Memory) restoredSeatLocked(req *Request) seatRow {
+	claim := &req.Claim
+	if claim.Epoch != m.epoch {
+		m.hold.restored.add(m.now)
+	}
+	goodUntil, _ := claim.goodUntil(m.epoch)
+	return seatRow{
+		Key:   table.Key{Since: m.now, ID: claim.ID},
+		At:    max(claim.SeatUntil, min(goodUntil, m.now.Add(m.rules.IdleTimeout))),
+		State: inside,
+		Value: seat{joined: claim.Joined, entered: claim.Entered, lastSeen: m.now},
+	}
+}
+
+// occupyLocked admits a ticket's holder to a seat that is theirs, and stores the row.
+func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
+	claim, seat := &req.Claim, &row.Value
+	if row.State == called {
+		m.enterLocked(&row)
+		seat.ticketsLapse = m.now.Add(m.rules.AbandonAfter)
+	}
+	if seat.cookie == onProbation {
+		row.At = max(row.At, seat.entered.Add(m.rules.IdleTimeout))
+	}
+	m.stopAwaitingCookieLocked(seat)
+	if req.Purpose == Browse {
+		m.prolongLocked(&row)
+	}
+	forSeat, forPlace := claim.goodUntil(m.epoch)
+	seat.ticketsLapse = max(seat.ticketsLapse, forSeat, forPlace)
+	m.seats.Put(row)
+
+	// The ticket in hand will do as long as it could restore this seat after a crash.
+	current := claim.Epoch == m.epoch && claim.Joined == seat.joined && claim.withGrace(claim.SeatUntil) >= row.At
+	return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: !current}
+}
+
+// Touch prolongs the seat of a visitor whose request is still open.
+func (m *Memory) Touch(now Time, id ID) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.now = max(m.now, now)
+	if row, ok := m.seats.Get(id); ok && row.State == inside {
+		m.prolongLocked(&row)
+		m.seats.Put(row)
+	}
+}
+
+func (m *Memory) prolongLocked(row *seatRow) {
+	life := m.rules.IdleTimeout
+	if row.Value.cookie == onProbation {
+		life = briefSeat
+	}
+	// Never earlier than before: a ticket may run that long, even if the timeout was lowered.
+	row.At = max(row.At, m.now.Add(life))
+	row.Value.lastSeen = m.now
+}
+
+func (m *Memory) endStayLocked(row seatRow) {
+	m.seats.Delete(row.ID)
+	if row.Value.cookie != onProbation {
+		m.flow.seatFreed(row.At.Sub(row.Since), &m.rules)
+	}
+	m.stopAwaitingCookieLocked(&row.Value)
+	if row.Value.ticketsLapse > m.now {
+		earlier, _ := m.spent.Get(row.ID)
+		m.spent.Put(table.Row[struct{}]{
+			Key: table.Key{Since: row.Value.joined, ID: row.ID},
+			At:  max(row.Value.ticketsLapse, earlier.At),
+		})
+	}
+}
+
+func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
+	if seat.cookie == awaitingCookie {
+		if m.cookieless[seat.address]--; m.cookieless[seat.address] == 0 {
+			delete(m.cookieless, seat.address)
+		}
+	}
+	seat.cookie, seat.address = cookieSeen, 0
+}
+
+func (m *Memory) seatClaimLocked(row *seatRow) Claim {
+	nearlyFull := float64(m.seats.Len()) >= crowdedShare*float64(m.rules.Capacity)
+	return Claim{
+		ID: row.ID, Epoch: m.epoch, Issued: m.now,
+		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At,
+		HadRow: true, Crowded: nearlyFull || m.now < m.hold.until,
+	}
+}

@@ -1,0 +1,146 @@
+package admission
+
+import (
+	"testing"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+var opening = Time(time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC).UnixNano())
+
+func defaultRules() Rules {
+	return Rules{
+		Capacity: 1000, IdleTimeout: 5 * time.Minute, Refresh: 6 * time.Second, TurnValidity: 90 * time.Second,
+		AbandonAfter: 5 * time.Minute, CookielessSeats: 10, Recovery: time.Minute,
+	}
+}
+
+// story lets a test read as a timeline.
+type story struct {
+	*testing.T
+	rules Rules
+	room  *Memory
+	now   Time
+}
+
+func newStory(t *testing.T, capacity int, changes ...func(*Rules)) *story {
+	s := &story{T: t, rules: defaultRules(), now: opening}
+	s.rules.Capacity = capacity
+	for _, change := range changes {
+		change(&s.rules)
+	}
+	s.room = NewMemory(s.rules, 1)
+	return s
+}
+
+func shortIdle(r *Rules) { r.IdleTimeout = time.Minute }
+
+func (s *story) configure(change func(*Rules)) {
+	change(&s.rules)
+	s.room.Configure(s.rules)
+}
+
+func (s *story) restart() { s.room = NewMemory(s.rules, s.room.epoch+1) }
+
+// pass lets time go by, while the given visitors send a request every five seconds.
+func (s *story) pass(d time.Duration, active ...*visitor) {
+	for elapsed := time.Second; elapsed <= d; elapsed += time.Second {
+		s.now = s.now.Add(time.Second)
+		for s.room.Tick(s.now) {
+		}
+		if elapsed%(5*time.Second) == 0 {
+			for _, v := range active {
+				v.ask(Browse)
+			}
+		}
+	}
+}
+
+func (s *story) status() Status {
+	status, _ := s.room.Status(s.now)
+	return status
+}
+
+func (s *story) wantCounts(inside, called, waiting int) {
+	s.Helper()
+	if got := s.status(); got.Inside != inside || got.Called != called || got.Waiting != waiting {
+		s.Fatalf("inside, called, waiting = %d, %d, %d; want %d, %d, %d", got.Inside, got.Called, got.Waiting, inside, called, waiting)
+	}
+}
+
+type visitor struct {
+	*story
+	request Request
+}
+
+func (s *story) visitor() *visitor { return &visitor{story: s} }
+
+// insider enters, and brings the cookie back.
+func (s *story) insider() *visitor {
+	s.Helper()
+	v := s.visitor()
+	v.enters()
+	v.enters()
+	return v
+}
+
+// waiter makes first contact with a full room, and checks in.
+func (s *story) waiter() *visitor {
+	s.Helper()
+	v := s.visitor()
+	v.gets(Waiting)
+	v.gets(Waiting)
+	return v
+}
+
+func (s *story) waiters(n int) []*visitor {
+	s.Helper()
+	all := make([]*visitor, n)
+	for i := range all {
+		all[i] = s.waiter()
+	}
+	return all
+}
+
+func (v *visitor) id() ID { return v.request.Claim.ID }
+
+// copy is another browser with the ticket as it is now.
+func (v *visitor) copy() *visitor { return &visitor{v.story, v.request} }
+
+func (v *visitor) ask(purpose Purpose) Verdict {
+	v.now = v.now.Add(time.Microsecond)
+	req := v.request
+	req.Purpose = purpose
+	if !req.HasTicket {
+		req.Claim.ID = table.NewID()
+	}
+	verdict := v.room.Visit(v.now, req)
+	if verdict.Renew {
+		v.request.Claim, v.request.HasTicket = verdict.Claim, true
+	}
+	return verdict
+}
+
+func (v *visitor) gets(want Outcome) Verdict {
+	v.Helper()
+	verdict := v.ask(Browse)
+	if verdict.Outcome != want {
+		v.Fatalf("outcome %q at position %d, want %q", verdict.Outcome, verdict.Position, want)
+	}
+	return verdict
+}
+
+func (v *visitor) enters() Verdict {
+	v.Helper()
+	return v.gets(Admitted)
+}
+
+func (v *visitor) waitsAt(position int) Verdict {
+	v.Helper()
+	verdict := v.gets(Waiting)
+	if verdict.Position != position {
+		v.Fatalf("position %d, want %d", verdict.Position, position)
+	}
+	return verdict
+}
