@@ -1,0 +1,65 @@
+package ticket
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+// A ticket of version 1 is these bytes in URL-safe base64. Numbers are
+// big-endian, and times are nanoseconds since the Unix epoch.
+//
+//	 0  version          27  issued
+//	 1  bind             35  joined
+//	 2  flags            43  entered
+//	 3  identity         51  good for a seat until
+//	19  epoch            59  good for a place until
+//	67  HMAC-SHA-256 of all the above and of the client
+//
+// That is 99 bytes, a multiple of three, so the text has no spare bits and each
+// ticket has exactly one spelling.
+const (
+	version    = 1
+	bodySize   = 67
+	signedSize = bodySize + sha256.Size
+	textSize   = signedSize / 3 * 4
+
+	flagHadRow  = 1 << 0
+	flagCrowded = 1 << 1
+)
+
+var encoding = base64.RawURLEncoding
+
+func timesOf(c *admission.Claim) [5]*admission.Time {
+	return [...]*admission.Time{&c.Issued, &c.Joined, &c.Entered, &c.SeatUntil, &c.PlaceUntil}
+}
+
+func appendBody(body []byte, claim *admission.Claim, bind Bind) []byte {
+	var flags byte
+	if claim.HadRow {
+		flags |= flagHadRow
+	}
+	if claim.Crowded {
+		flags |= flagCrowded
+	}
+	body = append(body, version, byte(bind), flags)
+	body = append(body, claim.ID[:]...)
+	body = binary.BigEndian.AppendUint64(body, uint64(claim.Epoch))
+	for _, t := range timesOf(claim) {
+		body = binary.BigEndian.AppendUint64(body, uint64(*t))
+	}
+	return body
+}
+
+func parseBody(body []byte) (claim admission.Claim, bind Bind, ok bool) {
+	bind, flags := Bind(body[1]), body[2]
+	claim.HadRow, claim.Crowded = flags&flagHadRow != 0, flags&flagCrowded != 0
+	claim.ID = admission.ID(body[3:19])
+	claim.Epoch = admission.Epoch(binary.BigEndian.Uint64(body[19:]))
+	for i, t := range timesOf(&claim) {
+		*t = admission.Time(binary.BigEndian.Uint64(body[27+8*i:]))
+	}
+	return claim, bind, body[0] == version && bind <= BindAddress
+}

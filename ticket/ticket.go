@@ -1,0 +1,97 @@
+// Package ticket turns an [admission.Claim] into a signed cookie value and back.
+package ticket
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"hash"
+	"sync"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+// Signer writes and reads the tickets of one room. It is safe for concurrent use.
+type Signer struct {
+	bind    Bind
+	scratch sync.Pool
+}
+
+// scratch is reused because keying an HMAC costs more than using it.
+type scratch struct {
+	macs    []hash.Hash // one per secret
+	message []byte
+	sum     [sha256.Size]byte
+}
+
+// NewSigner returns a Signer that signs with secret under bind, and that also
+// accepts tickets signed with the former secrets or under another Bind.
+func NewSigner(room string, bind Bind, secret string, former ...string) *Signer {
+	var keys [][]byte
+	for _, secret := range append([]string{secret}, former...) {
+		keys = append(keys, deriveKey(secret, "ticket", room))
+	}
+	return &Signer{bind: bind, scratch: sync.Pool{New: func() any {
+		s := new(scratch)
+		for _, key := range keys {
+			s.macs = append(s.macs, hmac.New(sha256.New, key))
+		}
+		return s
+	}}}
+}
+
+// deriveKey keeps what is signed for one room or purpose worthless for any other.
+func deriveKey(secret, purpose, room string) []byte {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte("caddy-waitingroom\x00" + purpose + "\x00" + room))
+	return mac.Sum(nil)
+}
+
+func (s *scratch) signWith(mac hash.Hash) []byte {
+	mac.Reset()
+	mac.Write(s.message)
+	return mac.Sum(s.sum[:0])
+}
+
+// Sign returns the ticket for a claim.
+func (s *Signer) Sign(claim admission.Claim, client Client) string {
+	work := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(work)
+	signed := appendBody(make([]byte, 0, signedSize), &claim, s.bind)
+	work.message = client.appendTo(append(work.message[:0], signed...), s.bind)
+	return encoding.EncodeToString(append(signed, work.signWith(work.macs[0])...))
+}
+
+// Verified is a ticket whose signature holds.
+type Verified struct {
+	Claim admission.Claim
+	// Outdated says that it was signed with a former secret or Bind, and should be signed again.
+	Outdated bool
+}
+
+// Verify reads a ticket. It does not look at the times: a lapsed ticket still names its holder.
+func (s *Signer) Verify(text string, client Client) (Verified, bool) {
+	if len(text) != textSize {
+		return Verified{}, false
+	}
+	var encoded [textSize]byte
+	var signed [signedSize]byte
+	copy(encoded[:], text)
+	if n, err := encoding.Decode(signed[:], encoded[:]); err != nil || n != signedSize {
+		return Verified{}, false
+	}
+	body, signature := signed[:bodySize], signed[bodySize:]
+	claim, bind, ok := parseBody(body)
+	if !ok {
+		return Verified{}, false
+	}
+
+	work := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(work)
+	work.message = client.appendTo(append(work.message[:0], body...), bind)
+	for i, mac := range work.macs {
+		if hmac.Equal(work.signWith(mac), signature) {
+			return Verified{Claim: claim, Outdated: i > 0 || bind != s.bind}, true
+		}
+	}
+	return Verified{}, false
+}
