@@ -1,0 +1,92 @@
+package room
+
+import (
+	"math"
+	"net/netip"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// inVirtualTime runs a test on a room of one seat, under a clock that jumps when all is idle.
+func inVirtualTime(t *testing.T, test func(t *testing.T, r *Room, start func())) {
+	synctest.Test(t, func(t *testing.T) {
+		r := New("shop")
+		defer r.Close()
+		config, _ := settings.Given{"mode": {"active"}, "capacity": {"1"}}.Resolve()
+		test(t, r, func() { r.Apply(config, newStorage(), zap.NewNop()) })
+	})
+}
+
+func withTicket(d Decision) Visitor { return Visitor{Cookies: []string{d.CookieName + "=" + d.Ticket}} }
+
+func TestFirstRequestWaitsForTheRoomButNotForEver(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
+		if got := r.Visit(Visitor{}); !got.Off {
+			t.Errorf("a room that never started decided %+v", got)
+		}
+		time.AfterFunc(time.Second, start)
+		if got := r.Visit(Visitor{}); got.Off || got.Ticket == "" {
+			t.Errorf("a room that was starting decided %+v", got)
+		}
+	})
+}
+
+func TestKeeperHoldsASeatUntilItStops(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
+		start()
+		var keeper Keeper
+		keeper.Start(r, r.Visit(Visitor{}).Claim.ID)
+		insideAfter := func(d time.Duration, want int) {
+			<-time.After(d)
+			if got, _ := r.Status(); got.Inside != want {
+				t.Errorf("after %v more: %d inside", d, got.Inside)
+			}
+		}
+		insideAfter(20*time.Minute+9*time.Second, 1)
+		keeper.Stop()
+		insideAfter(299*time.Second, 1)
+		insideAfter(2*time.Second, 0)
+	})
+}
+
+func TestLongListingLetsVisitorsInBetweenAndEnds(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
+		start()
+		r.Visit(Visitor{})
+		join := func() {
+			<-time.After(time.Microsecond)
+			r.Visit(withTicket(r.Visit(Visitor{})))
+		}
+		const length = 3*admission.MaxPage + 1
+		for range length {
+			join()
+		}
+		listing, _ := r.Queue(0, math.MaxInt)
+		listed := 0
+		for row, err := range listing.Rows {
+			join()
+			if listed++; err != nil || row.Position != listed {
+				t.Fatalf("row %d has position %d", listed, row.Position)
+			}
+		}
+		if listing.Total != length || listed != length {
+			t.Errorf("listed %d of %d, want %d", listed, listing.Total, length)
+		}
+	})
+}
+
+func TestAddressOf(t *testing.T) {
+	of := func(text string) admission.Address { return addressOf(netip.MustParseAddr(text)) }
+	if of("192.0.2.1") != of("::ffff:192.0.2.1") || of("2001:db8::1") != of("2001:db8::ffff:2") {
+		t.Error("one subscriber counts as two")
+	}
+	if of("192.0.2.1") == of("192.0.2.2") || of("2001:db8::1") == of("2001:db8:0:1::1") {
+		t.Error("two subscribers count as one")
+	}
+}

@@ -1,0 +1,64 @@
+package room
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+// tables is where a room's decisions are made. Each method is a whole decision,
+// so that a shared store can answer it in one round trip. Visit has no error:
+// a visitor gets a verdict whatever has failed.
+type tables interface {
+	Visit(now admission.Time, req admission.Request) admission.Verdict
+	Touch(now admission.Time, id admission.ID)
+	Tick(now admission.Time) (more bool)
+	Configure(rules admission.Rules)
+
+	Status(now admission.Time) (admission.Status, error)
+	Seats(now admission.Time, span admission.Span) (admission.Page[admission.Seat], error)
+	Places(now admission.Time, span admission.Span) (admission.Page[admission.Place], error)
+	RemoveSeat(now admission.Time, id admission.ID) (bool, error)
+	RemoveWaiter(now admission.Time, id admission.ID) (bool, error)
+}
+
+const tickInterval = 100 * time.Millisecond
+
+// running is one life of the tables, with the goroutine that expires their rows
+// and gives turns when no request does.
+type running struct {
+	tables
+	// settled is when admission.Settling is over.
+	settled admission.Time
+	stop    chan struct{}
+}
+
+func startTables(rules admission.Rules, open *keepers) *running {
+	r := &running{
+		tables:  admission.NewMemory(rules, admission.Epoch(rand.Uint64())),
+		settled: now().Add(admission.Settling),
+		stop:    make(chan struct{}),
+	}
+	go r.tick(open)
+	return r
+}
+
+func (r *running) tick(open *keepers) {
+	ticker, keeping := time.NewTicker(tickInterval), time.NewTicker(keepInterval)
+	defer ticker.Stop()
+	defer keeping.Stop()
+	for {
+		select {
+		case <-r.stop:
+			return
+		case <-keeping.C:
+			open.touch(r.tables)
+		case <-ticker.C:
+			for r.Tick(now()) {
+				runtime.Gosched()
+			}
+		}
+	}
+}

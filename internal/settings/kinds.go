@@ -1,0 +1,114 @@
+package settings
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// kind is how a type of value is read.
+type kind struct {
+	// want completes the sentence "want …".
+	want string
+	// parse stores one word in the settings, and returns it in its usual spelling.
+	parse func(s *Settings, text string) (canonical string, ok bool)
+
+	number   bool // unquoted in JSON
+	duration bool // a JSON number is nanoseconds, as elsewhere in Caddy
+	list     bool
+	secret   bool // never shown in an error
+}
+
+type choice[T any] struct {
+	word  string
+	value T
+}
+
+func word[T any](field func(*Settings) *T, choices []choice[T]) kind {
+	var words []string
+	for _, c := range choices {
+		words = append(words, c.word)
+	}
+	return kind{want: OneOf(words), parse: func(s *Settings, text string) (string, bool) {
+		i := slices.Index(words, strings.ToLower(text))
+		if i < 0 {
+			return "", false
+		}
+		*field(s) = choices[i].value
+		return words[i], true
+	}}
+}
+
+// OneOf writes two or more words as "a, b or c".
+func OneOf(words []string) string {
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}
+
+func count(field func(*Settings) *int, least int) kind {
+	want := fmt.Sprintf("a whole number of at least %d, in plain digits", least)
+	if least == 0 {
+		want = "a whole number in plain digits, or 0 for no limit"
+	}
+	return kind{want: want, number: true, parse: func(s *Settings, text string) (string, bool) {
+		n, err := strconv.Atoi(text)
+		*field(s) = n
+		return strconv.Itoa(n), err == nil && n >= least
+	}}
+}
+
+func rate(field func(*Settings) *float64) kind {
+	return kind{want: "a number per second such as 5 or 0.5, or 0 for no limit", number: true, parse: func(s *Settings, text string) (string, bool) {
+		n, err := strconv.ParseFloat(text, 64)
+		*field(s) = n
+		return strconv.FormatFloat(n, 'g', -1, 64), err == nil && n >= 0 && !math.IsInf(n, 0)
+	}}
+}
+
+func duration(field func(*Settings) *time.Duration, least, most time.Duration) kind {
+	want := fmt.Sprintf("a duration with its unit, from %s to %s", formatDuration(least), formatDuration(most))
+	return kind{want: want, duration: true, parse: func(s *Settings, text string) (string, bool) {
+		if text == "1d" { // Caddy's own durations know days, and no range here is longer
+			text = "24h"
+		}
+		d, err := time.ParseDuration(text)
+		*field(s) = d
+		return formatDuration(d), err == nil && least <= d && d <= most
+	}}
+}
+
+// formatDuration writes 5m where Go writes 5m0s.
+func formatDuration(d time.Duration) string {
+	switch {
+	case d == 0 || d%time.Second != 0:
+		return d.String()
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return fmt.Sprintf("%ds", d/time.Second)
+}
+
+// MinSecretLength applies to a secret once its placeholders are filled in.
+const MinSecretLength = 32
+
+// WantSecret says what a secret should be.
+const WantSecret = "keys of at least 32 characters, such as the output of `openssl rand -hex 32`"
+
+func secrets(field func(*Settings) *[]string) kind {
+	return kind{want: WantSecret, list: true, secret: true, parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = append(*field(s), text)
+		return text, len(text) >= MinSecretLength || strings.Contains(text, "{")
+	}}
+}
+
+func cookieName(field func(*Settings) *string) kind {
+	return kind{want: "a name of up to 100 letters, digits, - and _", parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = text
+		return text, len(text) <= 100 && (&http.Cookie{Name: text}).Valid() == nil
+	}}
+}

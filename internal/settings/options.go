@@ -1,0 +1,92 @@
+// Package settings is the one table of room options: their names, defaults and
+// ranges. The Caddyfile and the JSON config both go through it.
+package settings
+
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
+)
+
+// Mode says what a room does with visitors.
+type Mode string
+
+// The modes.
+const (
+	Off    Mode = "off"
+	Active Mode = "active"
+)
+
+// Settings are a room's options, checked and with the defaults filled in.
+type Settings struct {
+	admission.Rules
+	Mode Mode
+	Bind ticket.Bind
+	// Secrets may still hold placeholders. None means a generated one.
+	Secrets []string
+	// CookieName is empty for the default, which depends on the room's name.
+	CookieName string
+}
+
+// CookieLife is how long browsers keep a ticket, and so the limit of any longer duration.
+const CookieLife = 24 * time.Hour
+
+// Option is a row of the table.
+type Option struct {
+	Name string
+	// Default is as one would write it in a Caddyfile, or empty for none.
+	Default string
+	kind
+}
+
+// Options lists every room option, in the order of the manual.
+var Options = []Option{
+	{"mode", "off", word(func(s *Settings) *Mode { return &s.Mode }, []choice[Mode]{{"off", Off}, {"active", Active}})},
+	{"capacity", "1000", count(func(s *Settings) *int { return &s.Capacity }, 1)},
+	{"surge", "0", count(func(s *Settings) *int { return &s.Surge }, 0)},
+	{"admission_rate", "0", rate(func(s *Settings) *float64 { return &s.AdmissionRate })},
+	{"idle_timeout", "5m", duration(func(s *Settings) *time.Duration { return &s.IdleTimeout }, time.Minute, 30*time.Minute)},
+	{"refresh", "6s", duration(func(s *Settings) *time.Duration { return &s.Refresh }, 3*time.Second, time.Minute)},
+	{"turn_validity", "90s", duration(func(s *Settings) *time.Duration { return &s.TurnValidity }, 7*time.Second, CookieLife)},
+	{"abandon_after", "5m", duration(func(s *Settings) *time.Duration { return &s.AbandonAfter }, 7*time.Second, CookieLife)},
+	{"max_queue", "0", count(func(s *Settings) *int { return &s.MaxQueue }, 0)},
+	{"joins_per_ip", "0", count(func(s *Settings) *int { return &s.JoinsPerIP }, 0)},
+	{"cookieless_seats", "10", count(func(s *Settings) *int { return &s.CookielessSeats }, 0)},
+	{"bind", "address", word(func(s *Settings) *ticket.Bind { return &s.Bind }, []choice[ticket.Bind]{
+		{"address", ticket.BindAddress}, {"network", ticket.BindNetwork}, {"browser", ticket.BindBrowser}, {"none", ticket.BindNone},
+	})},
+	{"recovery", "60s", duration(func(s *Settings) *time.Duration { return &s.Recovery }, 0, CookieLife)},
+	{"secret", "", secrets(func(s *Settings) *[]string { return &s.Secrets })},
+	{"cookie_name", "", cookieName(func(s *Settings) *string { return &s.CookieName })},
+}
+
+// Lookup finds an option by name.
+func Lookup(name string) (Option, bool) {
+	for _, option := range Options {
+		if option.Name == name {
+			return option, true
+		}
+	}
+	return Option{}, false
+}
+
+// Names lists the options' names.
+func Names() []string {
+	names := make([]string, len(Options))
+	for i, option := range Options {
+		names[i] = option.Name
+	}
+	return names
+}
+
+// checkTogether holds the rules that span two options.
+func (s *Settings) checkTogether() error {
+	if s.TurnValidity < s.Round() {
+		return tooShort("turn_validity", s.TurnValidity, "refresh", s.Round(), "refresh + 4s")
+	}
+	if s.AbandonAfter < s.TurnValidity {
+		return tooShort("abandon_after", s.AbandonAfter, "turn_validity", s.TurnValidity, "turn_validity")
+	}
+	return nil
+}
