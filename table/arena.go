@@ -5,10 +5,9 @@ import "math/rand/v2"
 // ref numbers a node in an arena, from 1.
 type ref uint32
 
-const (
-	none      ref = 0
-	blockSize     = 1024
-)
+const none ref = 0
+
+const blockSize = 1024
 
 // arena stores nodes in fixed blocks, so that growing never copies a table
 // while the room's lock is held.

@@ -52,7 +52,7 @@ func (t *Table[V]) Put(row Row[V]) {
 	if at, ok := t.byID[row.ID]; ok {
 		if n := t.nodes.at(at); n.row.Since == row.Since {
 			n.row = row
-			t.resummarizePath(t.root, &n.row.Key)
+			t.mendAbove(at)
 			return
 		}
 		t.Delete(row.ID)

@@ -8,6 +8,7 @@ type node[V any] struct {
 	row         Row[V]
 	below       summary // of this node and all under it
 	left, right ref
+	parent      ref // meaningless at the root
 	priority    uint32
 }
 
@@ -43,16 +44,22 @@ func (t *Table[V]) summarize(n *node[V]) bool {
 	return changed
 }
 
-// resummarizePath mends the summaries above a row that was changed in place.
-func (t *Table[V]) resummarizePath(at ref, key *Key) (changed bool) {
-	n := t.nodes.at(at)
-	switch order := key.compare(&n.row.Key); {
-	case order < 0:
-		return t.resummarizePath(n.left, key) && t.summarize(n)
-	case order > 0:
-		return t.resummarizePath(n.right, key) && t.summarize(n)
+// mendAbove updates the summaries after a row was changed in place.
+func (t *Table[V]) mendAbove(at ref) {
+	for n := t.nodes.at(at); t.summarize(n) && at != t.root; n = t.nodes.at(at) {
+		at = n.parent
 	}
-	return t.summarize(n)
+}
+
+// adopt completes a change of a node's children.
+func (t *Table[V]) adopt(at ref) {
+	n := t.nodes.at(at)
+	for _, child := range [...]ref{n.left, n.right} {
+		if child != none {
+			t.nodes.at(child).parent = at
+		}
+	}
+	t.summarize(n)
 }
 
 // insert adds a node to a subtree and returns the subtree's new root.
@@ -60,7 +67,7 @@ func (t *Table[V]) insert(at, added ref) ref {
 	a := t.nodes.at(added)
 	if at == none || a.priority > t.nodes.at(at).priority {
 		a.left, a.right = t.split(at, &a.row.Key)
-		t.summarize(a)
+		t.adopt(added)
 		return added
 	}
 	n := t.nodes.at(at)
@@ -69,7 +76,7 @@ func (t *Table[V]) insert(at, added ref) ref {
 	} else {
 		n.right = t.insert(n.right, added)
 	}
-	t.summarize(n)
+	t.adopt(at)
 	return at
 }
 
@@ -84,7 +91,7 @@ func (t *Table[V]) remove(at ref, key *Key) ref {
 	default:
 		return t.join(n.left, n.right)
 	}
-	t.summarize(n)
+	t.adopt(at)
 	return at
 }
 
@@ -100,7 +107,7 @@ func (t *Table[V]) split(at ref, key *Key) (before, after ref) {
 		after = at
 		before, n.left = t.split(n.left, key)
 	}
-	t.summarize(n)
+	t.adopt(at)
 	return before, after
 }
 
@@ -114,10 +121,10 @@ func (t *Table[V]) join(before, after ref) ref {
 	b, a := t.nodes.at(before), t.nodes.at(after)
 	if b.priority > a.priority {
 		b.right = t.join(b.right, after)
-		t.summarize(b)
+		t.adopt(before)
 		return before
 	}
 	a.left = t.join(before, a.left)
-	t.summarize(a)
+	t.adopt(after)
 	return after
 }

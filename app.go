@@ -1,0 +1,174 @@
+package waitingroom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyevents"
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+const appName = "waiting_room"
+
+func init() { caddy.RegisterModule(new(app)) }
+
+// liveRooms carries the rooms, by name, from one config to the next.
+var liveRooms = caddy.NewUsagePool()
+
+type pooledRoom struct{ *room.Room }
+
+func (p pooledRoom) Destruct() error {
+	p.Close()
+	return nil
+}
+
+// app owns the rooms of one config. The handlers load it; it has no options.
+//
+// Provision and Start also run for configs that never take effect, so rooms are
+// changed only on Caddy's events. See Handle.
+type app struct {
+	declared map[string]*declaration
+	storage  room.Storage
+	log      *zap.Logger
+
+	warnedOfProxy atomic.Bool
+}
+
+// declaration is a room as this config wants it.
+type declaration struct {
+	room     *room.Room
+	given    settings.Given
+	settings settings.Settings
+	applied  bool
+}
+
+func (*app) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: appName, New: func() caddy.Module { return new(app) }}
+}
+
+func (a *app) Provision(ctx caddy.Context) error {
+	a.declared, a.storage, a.log = map[string]*declaration{}, ctx.Storage(), ctx.Logger()
+	events, err := ctx.App("events")
+	if err != nil {
+		return err
+	}
+	return events.(*caddyevents.App).Subscribe(&caddyevents.Subscription{
+		Events:   []string{"started", "stopping"},
+		Handlers: []caddyevents.Handler{a},
+	})
+}
+
+// declare records one use of a room.
+func (a *app) declare(ctx caddy.Context, name string, given settings.Given) (*room.Room, error) {
+	d, known := a.declared[name]
+	switch {
+	case known && len(given) == 0:
+		return d.room, nil
+	case known && len(d.given) > 0:
+		return d.room, checkAgreement(name, given, d.given, "in another use")
+	case len(given) == 0 && name != defaultRoom && !isConfiguredLater(ctx, name):
+		return nil, fmt.Errorf("room %q has no options in any of its uses: check the spelling, or give one use a block with `mode active`", name)
+	}
+
+	resolved, err := given.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if resolved.Secrets, err = fillInSecrets(resolved.Secrets); err != nil {
+		return nil, err
+	}
+	if !known {
+		pooled, _, err := liveRooms.LoadOrNew(name, func() (caddy.Destructor, error) { return pooledRoom{room.New(name)}, nil })
+		if err != nil {
+			return nil, err
+		}
+		d = &declaration{room: pooled.(pooledRoom).Room}
+		a.declared[name] = d
+	}
+	d.given, d.settings = given, resolved
+	return d.room, nil
+}
+
+func checkAgreement(name string, given, earlier settings.Given, where string) error {
+	if difference := given.Difference(earlier); difference != "" {
+		return fmt.Errorf("the uses of room %q disagree: %s %s; give the options in one use only, or name the rooms differently", name, difference, where)
+	}
+	return nil
+}
+
+// Handle applies the config. A new room starts as soon as its config has, since
+// requests are waiting for it. A live room is changed only when the config before
+// stops: Caddy can still reject a load after "started", over its remote admin.
+func (a *app) Handle(_ context.Context, event caddy.Event) error {
+	if event.Origin() != nil { // a module's event of the same name
+		return nil
+	}
+	if event.Name() == "started" {
+		a.apply(func(r *room.Room) bool { return !r.Started() })
+		return nil
+	}
+	active, _ := caddy.ActiveContext().AppIfConfigured(appName) // an error means no rooms
+	if successor, ok := active.(*app); ok {
+		successor.apply(func(*room.Room) bool { return true })
+	}
+	return nil
+}
+
+func (a *app) apply(due func(*room.Room) bool) {
+	for name, d := range a.declared {
+		if d.applied || !due(d.room) {
+			continue
+		}
+		d.applied = true
+		log := a.log.With(zap.String("room", name))
+		d.room.Apply(d.settings, a.storage, log)
+		if d.given["mode"] == nil {
+			log.Warn("the room does nothing, because its mode is off until set; add `mode active`")
+		} else {
+			log.Info("room configured", zap.String("mode", string(d.settings.Mode)), zap.Int("capacity", d.settings.Capacity))
+		}
+	}
+}
+
+// Rooms returns this config's rooms in order of name, for the admin API.
+func (a *app) Rooms() []*room.Room {
+	var rooms []*room.Room
+	for _, name := range slices.Sorted(maps.Keys(a.declared)) {
+		rooms = append(rooms, a.declared[name].room)
+	}
+	return rooms
+}
+
+func (a *app) warnOfUntrustedProxy(req request) {
+	if !a.warnedOfProxy.Load() && req.Header["X-Forwarded-For"] != nil && !req.viaTrustedProxy() && !a.warnedOfProxy.Swap(true) {
+		a.log.Warn("ignoring X-Forwarded-For from a client that is no trusted proxy; if a proxy or CDN is in front, " +
+			"set the server option trusted_proxies, or the room takes the proxy's address for every visitor's")
+	}
+}
+
+func (*app) Start() error { return nil }
+func (*app) Stop() error  { return nil }
+
+// Cleanup lets go of the rooms. One that no other config holds is emptied.
+func (a *app) Cleanup() error {
+	var errs []error
+	for name := range a.declared {
+		_, err := liveRooms.Delete(name)
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+var (
+	_ caddy.App          = (*app)(nil)
+	_ caddy.Provisioner  = (*app)(nil)
+	_ caddy.CleanerUpper = (*app)(nil)
+)

@@ -1,0 +1,177 @@
+package waitingroom
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+func init() {
+	httpcaddyfile.RegisterHandlerDirective("waiting_room", parseCaddyfile)
+	httpcaddyfile.RegisterDirectiveOrder("waiting_room", httpcaddyfile.Before, "method")
+}
+
+// directive is one waiting_room block while it is parsed.
+type directive struct {
+	httpcaddyfile.Helper
+	handler
+	start   caddyfile.Token
+	options map[string]caddyfile.Token // where each one stands
+}
+
+type useOptionParser struct {
+	parse      func(*directive) error
+	repeatable bool
+}
+
+var useOptionParsers = map[string]*useOptionParser{
+	"bypass":        {parse: (*directive).parseBypass, repeatable: true},
+	"status":        {parse: (*directive).parseStatus},
+	"cookie_domain": {parse: (*directive).parseCookieDomain},
+}
+
+// parseCaddyfile reads:
+//
+//	waiting_room [<matcher>] [<name>] {
+//		<room option> <value>
+//		bypass        <matcher>...
+//		status        200|429|503
+//		cookie_domain <domain>
+//	}
+func parseCaddyfile(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+	helper.Next()
+	d := &directive{Helper: helper, start: helper.Token(), options: map[string]caddyfile.Token{}}
+	d.roomOptions = settings.Given{}
+	if err := d.parseName(); err != nil {
+		return nil, d.WrapErr(err)
+	}
+	for d.NextBlock(0) {
+		if err := d.parseOption(); err != nil {
+			return nil, d.WrapErr(err)
+		}
+	}
+	if err := d.checkRoomOptions(); err != nil {
+		return nil, err
+	}
+	return &d.handler, nil
+}
+
+func (d *directive) parseName() error {
+	switch args := d.RemainingArgs(); len(args) {
+	case 0:
+		return nil
+	case 1:
+		d.Name = args[0]
+		return checkName(d.Name)
+	default:
+		return fmt.Errorf("too many arguments after %.100q: want waiting_room [<matcher>] [<name>], and the options in a block", args[0])
+	}
+}
+
+func (d *directive) parseOption() error {
+	name := strings.ToLower(d.Val())
+	parser := useOptionParsers[name]
+	if earlier, repeated := d.options[name]; repeated && (parser == nil || !parser.repeatable) {
+		return fmt.Errorf("%s is given twice: keep this line or line %d", name, earlier.Line)
+	}
+	d.options[name] = d.Token()
+	if parser != nil {
+		return parser.parse(d)
+	}
+	if option, ok := settings.Lookup(name); ok {
+		words := d.RemainingArgs()
+		for i, word := range words {
+			// Caddy takes {file.key}, with no dot or slash in the name, for a shorthand of its own.
+			words[i] = strings.ReplaceAll(word, "{http.request.uri.path.file.", "{file.")
+		}
+		return d.roomOptions.Set(option, words)
+	}
+	if _, afterSecret := d.options["secret"]; afterSecret && len(name) >= settings.MinSecretLength {
+		return errors.New("this looks like a key on a line of its own: put all keys on the line of `secret`")
+	}
+	return unknownOption(d.Val())
+}
+
+func (d *directive) parseBypass() error {
+	if d.CountRemainingArgs() == 0 {
+		return errors.New("bypass has no value: want a path such as /webhook*, or a named matcher")
+	}
+	for d.CountRemainingArgs() > 0 {
+		matcher, err := d.parseMatcher("bypass")
+		if err != nil {
+			return err
+		}
+		d.Bypass = append(d.Bypass, matcher)
+	}
+	return nil
+}
+
+func (d *directive) parseMatcher(option string) (caddy.ModuleMap, error) {
+	matcher, ok, err := d.MatcherToken()
+	if err != nil || !ok {
+		return nil, fmt.Errorf("%s %.100q: want a path that begins with /, or a named matcher that this site defines", option, d.Val())
+	}
+	if matcher == nil { // *
+		matcher = caddy.ModuleMap{}
+	}
+	return matcher, nil
+}
+
+func (d *directive) parseStatus() error {
+	text := strings.Join(d.RemainingArgs(), " ")
+	d.Status, _ = strconv.Atoi(text)
+	return checkStatus(text)
+}
+
+func (d *directive) parseCookieDomain() error {
+	d.CookieDomain = strings.Join(d.RemainingArgs(), " ")
+	return checkCookieDomain(d.CookieDomain)
+}
+
+// checkRoomOptions does what the app does at load, while the lines are still known.
+func (d *directive) checkRoomOptions() error {
+	name := cmp.Or(d.Name, defaultRoom)
+	stateKey := "waiting_room " + name
+	first, configured := d.State[stateKey].(*directive)
+
+	if len(d.roomOptions) == 0 {
+		if !configured && name != defaultRoom {
+			d.DeclaredAt = d.lineOf() // a later use may yet configure it
+		}
+		return nil
+	}
+	if _, err := d.roomOptions.Resolve(); err != nil {
+		clash, _ := errors.AsType[*settings.ClashError](err)
+		return fmt.Errorf("%w, at %s", err, d.lineOf(clash.Options[:]...))
+	}
+	if slices.ContainsFunc(d.roomOptions["secret"], func(s string) bool { return strings.Contains(s, "{") }) {
+		d.DeclaredAt = d.lineOf("secret") // only the server's own environment can fill it in
+	}
+	if !configured {
+		d.State[stateKey] = d
+	} else if err := checkAgreement(name, d.roomOptions, first.roomOptions, "at "+first.lineOf()); err != nil {
+		return fmt.Errorf("%w, at %s", err, d.lineOf())
+	}
+	return nil
+}
+
+// lineOf locates the first of these options that the block has, or else the block.
+func (d *directive) lineOf(options ...string) string {
+	token := d.start
+	for _, name := range slices.Backward(options) {
+		if found, ok := d.options[name]; ok {
+			token = found
+		}
+	}
+	return fmt.Sprintf("%s:%d", token.File, token.Line)
+}

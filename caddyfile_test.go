@@ -1,0 +1,168 @@
+package waitingroom
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/caddyserver/caddy/v2/caddyconfig"
+	_ "github.com/caddyserver/caddy/v2/modules/standard"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+func adapt(caddyfile string) ([]byte, error) {
+	adapted, _, err := caddyconfig.GetAdapter("caddyfile").Adapt([]byte(caddyfile), map[string]any{"filename": "Caddyfile"})
+	return adapted, err
+}
+
+func wantError(t *testing.T, input string, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("%s\ngave: %v\nwant: %s", input, err, part)
+		}
+	}
+	if err != nil && strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("the error shows a secret: %v", err)
+	}
+}
+
+// A fixture is a Caddyfile, a line of dashes, and the routes that it must become.
+func TestAdaptFixtures(t *testing.T) {
+	fixtures, _ := filepath.Glob("testdata/adapt/*.txt")
+	if len(fixtures) == 0 {
+		t.Fatal("no fixtures")
+	}
+	for _, fixture := range fixtures {
+		text, err := os.ReadFile(fixture)
+		if err != nil {
+			t.Fatal(err)
+		}
+		caddyfile, want, _ := strings.Cut(string(text), "----------\n")
+		for _, saved := range []string{caddyfile, "\ufeff" + strings.ReplaceAll(caddyfile, "\n", "\r\n")} {
+			adapted, err := adapt(saved)
+			if err != nil {
+				t.Fatalf("%s: %v", fixture, err)
+			}
+			var config struct {
+				Apps map[string]struct {
+					Servers map[string]struct{ Routes json.RawMessage }
+				}
+			}
+			var compact bytes.Buffer
+			if json.Unmarshal(adapted, &config) != nil || json.Compact(&compact, []byte(want)) != nil {
+				t.Fatalf("%s: bad JSON", fixture)
+			}
+			if got := config.Apps["http"].Servers["srv0"].Routes; !bytes.Equal(got, compact.Bytes()) {
+				t.Errorf("%s became\n%s", fixture, got)
+			}
+		}
+	}
+}
+
+func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
+	for line, want := range map[string]string{
+		"mode on":                     `mode "on": want off`,
+		"mode":                        `mode has no value: want off`,
+		"capacity 0":                  `capacity "0": want a whole number of at least 1`,
+		"capacity 1,000":              `capacity "1,000": want a whole number`,
+		"capacity 1 000":              `capacity "1 000": want a whole number`,
+		"surge -1":                    `surge "-1": want a whole number`,
+		"admission_rate 0,5":          `admission_rate "0,5": want a number per second such as 5 or 0.5`,
+		"admission_rate NaN":          `admission_rate "NaN": want a number`,
+		"admission_rate Inf":          `admission_rate "Inf": want a number`,
+		"idle_timeout 300":            `idle_timeout "300": want a duration with its unit, from 1m to 30m`,
+		"idle_timeout 31m":            `idle_timeout "31m": want a duration`,
+		"refresh 2s":                  `refresh "2s": want a duration with its unit, from 3s to 1m`,
+		"turn_validity 9s":            `turn_validity "9s": want at least refresh + 4s, which is 10s`,
+		"turn_validity 10m":           `abandon_after "5m": want at least turn_validity, which is 10m; raise abandon_after`,
+		"bind ip":                     `bind "ip": want address, network, browser or none`,
+		"secret hunter2":              `secret of 7 characters: want keys of at least 32`,
+		"cookie_name a;b":             `cookie_name "a;b": want a name`,
+		"cookie_domain https://a.com": `cookie_domain "https://a.com": want a domain`,
+		"status 302":                  `status "302": want 200, 429 or 503`,
+		"bypass":                      `bypass has no value: want a path`,
+		"bypass webhook":              `bypass "webhook": want a path that begins with /`,
+		"bypass @undefined":           `bypass "@undefined": want a path`,
+		"capcity 5":                   `unknown option "capcity": want mode, capacity, `,
+	} {
+		_, err := adapt(":80 {\nwaiting_room {\nmax_queue 5\n" + line + "\n}\n}")
+		wantError(t, line, err, want, "Caddyfile:4")
+	}
+}
+
+func TestBadDirective(t *testing.T) {
+	key := strings.Repeat("hunter2", 5)
+	for directives, want := range map[string][]string{
+		"waiting_room event*":                                      {`room name "event*"`, "Caddyfile:2"},
+		"waiting_room shop active":                                 {"too many arguments", "Caddyfile:2"},
+		"waiting_room {\ncapacity 1\ncapacity 2\n}":                {"capacity is given twice", "line 3", "Caddyfile:4"},
+		"waiting_room {\nsecret " + key + "\n" + key + "\n}":       {"put all keys on the line", "Caddyfile:4"},
+		"waiting_room {\nsurge 1\n}\nwaiting_room {\nsurge 2\n}":   {`surge is "2" here and "1" at Caddyfile:2`, "Caddyfile:5"},
+		"waiting_room {\nsurge 1\n}\nwaiting_room {\nbind none\n}": {`surge is left out here and "1"`},
+
+		"waiting_room {\nsecret a" + key + "\n}\nwaiting_room {\nsecret b" + key + "\n}": {"secret is one key here and another"},
+	} {
+		_, err := adapt(":80 {\n" + directives + "\n}")
+		wantError(t, directives, err, want...)
+	}
+}
+
+func TestBadJSON(t *testing.T) {
+	for config, want := range map[string]string{
+		`{"capacity":0}`:         `capacity "0": want`,
+		`{"capacity":[1]}`:       `capacity "[1]": want`,
+		`{"mode":true}`:          `mode "true": want`,
+		`{"idle_timeout":300}`:   `idle_timeout "300ns": want a duration`,
+		`{"secret":["hunter2"]}`: "secret of 7 characters",
+		`{"secret":[]}`:          "secret has no value",
+		`{"capcity":1}`:          `unknown option "capcity"`,
+		`{"status":404}`:         `status "404": want`,
+		`{"name":"a/b"}`:         `room name "a/b"`,
+	} {
+		var h handler
+		err := json.Unmarshal([]byte(config), &h)
+		if err == nil {
+			err = h.check()
+		}
+		wantError(t, config, err, want)
+	}
+}
+
+func TestJSONTakesCaddysOwnSpellings(t *testing.T) {
+	var h handler
+	key := strings.Repeat("k", 32)
+	if err := json.Unmarshal([]byte(`{"mode":"Active","refresh":10000000000,"surge":null,"secret":"`+key+`"}`), &h); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := json.Marshal(&h); string(got) != `{"mode":"active","refresh":"10s","secret":["`+key+`"]}` {
+		t.Errorf("read as %s", got)
+	}
+}
+
+func TestManualHasEveryOptionWithItsDefault(t *testing.T) {
+	manual, err := os.ReadFile("docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows []string
+	for _, option := range settings.Options {
+		row := "| `" + option.Name + "` |"
+		if option.Default != "" {
+			row += " `" + option.Default + "` |"
+		}
+		rows = append(rows, row)
+	}
+	for name := range useOptionParsers {
+		rows = append(rows, "| `"+name+" ")
+	}
+	for _, row := range rows {
+		if !bytes.Contains(manual, []byte(row)) {
+			t.Errorf("no row that begins %s", row)
+		}
+	}
+}

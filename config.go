@@ -1,0 +1,138 @@
+package waitingroom
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+const defaultRoom = "default"
+
+// useOptions belong to one use of the handler, not to its room.
+type useOptions struct {
+	// The room. Every use of a name, in any site, shares it. Default: "default".
+	Name string `json:"name,omitempty"`
+
+	// Requests that the room neither counts nor queues, such as webhooks.
+	Bypass caddyhttp.RawMatcherSets `json:"bypass,omitempty" caddy:"namespace=http.matchers"`
+
+	// The status of the waiting page, for GET and HEAD: 200, 429 or 503. Default: 429.
+	Status int `json:"status,omitempty"`
+
+	// The Domain of the cookie, to share a seat between subdomains. Default: the host alone.
+	CookieDomain string `json:"cookie_domain,omitempty"`
+
+	// The Caddyfile line to cite in an error that shows only at load. The adapter sets it.
+	DeclaredAt string `json:"declared_at,omitempty"`
+}
+
+func unknownOption(name string) error {
+	known := slices.Concat(settings.Names(), slices.Sorted(maps.Keys(useOptionParsers)))
+	return fmt.Errorf("unknown option %.100q: want %s", name, settings.OneOf(known))
+}
+
+func (o *useOptions) check() error {
+	if o.Name != "" {
+		if err := checkName(o.Name); err != nil {
+			return err
+		}
+	}
+	if o.Status != 0 {
+		if err := checkStatus(fmt.Sprint(o.Status)); err != nil {
+			return err
+		}
+	}
+	if o.CookieDomain != "" {
+		return checkCookieDomain(o.CookieDomain)
+	}
+	return nil
+}
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
+
+func checkName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("room name %.100q: want up to 100 letters, digits, - and _ (a matcher begins with / or @)", name)
+	}
+	return nil
+}
+
+func checkStatus(status string) error {
+	if allowed := []string{"200", "429", "503"}; !slices.Contains(allowed, status) {
+		return fmt.Errorf("status %.100q: want %s", status, settings.OneOf(allowed))
+	}
+	return nil
+}
+
+func checkCookieDomain(domain string) error {
+	if domain == "" || (&http.Cookie{Name: "name", Domain: domain}).Valid() != nil {
+		return fmt.Errorf("cookie_domain %.100q: want a domain such as example.com, with no scheme, port or *", domain)
+	}
+	return nil
+}
+
+// UnmarshalJSON sends the room options through the option table, and the rest to useOptions.
+func (h *handler) UnmarshalJSON(raw []byte) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return err
+	}
+	h.roomOptions = settings.Given{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if option, ok := settings.Lookup(name); ok {
+			if err := h.roomOptions.SetJSON(option, fields[name]); err != nil {
+				return err
+			}
+			delete(fields, name)
+		} else if useOptionParsers[name] == nil && name != "name" && name != "declared_at" {
+			return unknownOption(name)
+		}
+	}
+	rest, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return caddy.StrictUnmarshalJSON(rest, &h.useOptions)
+}
+
+// MarshalJSON reverses UnmarshalJSON.
+func (h *handler) MarshalJSON() ([]byte, error) {
+	own, err := json.Marshal(h.useOptions)
+	if err != nil {
+		return nil, err
+	}
+	fields := h.roomOptions.JSON()
+	if err := json.Unmarshal(own, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+// fillInSecrets replaces placeholders such as {env.X} and {file.P}. Its errors never quote a secret.
+func fillInSecrets(secrets []string) ([]string, error) {
+	replacer := caddy.NewReplacer()
+	filled := make([]string, len(secrets))
+	for i, secret := range secrets {
+		value, err := replacer.ReplaceOrErr(secret, true, false)
+		// A key file must give the same key whichever editor saved it.
+		filled[i] = strings.TrimSpace(strings.TrimPrefix(value, "\ufeff"))
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("secret %d: %w: set the variable or the file for the Caddy process", i+1, err)
+		case value == secret && strings.HasPrefix(secret, "{") && strings.HasSuffix(secret, "}"):
+			return nil, fmt.Errorf("secret %d is an unknown placeholder: want {env.NAME} or {file.PATH}", i+1)
+		case len(filled[i]) < settings.MinSecretLength:
+			return nil, fmt.Errorf("secret %d has %d characters: want %s", i+1, len(filled[i]), settings.WantSecret)
+		}
+	}
+	return filled, nil
+}

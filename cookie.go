@@ -1,0 +1,113 @@
+package waitingroom
+
+import (
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// cookie returns the Set-Cookie value for the decision's ticket, if it has one.
+func (h *handler) cookie(req request, decision *room.Decision) string {
+	if decision.Ticket == "" {
+		return ""
+	}
+	cookie := http.Cookie{
+		Name: decision.CookieName, Value: decision.Ticket,
+		Path: "/", MaxAge: int(settings.CookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	}
+	if req.isHTTPS() {
+		// A payment provider's POST back to the site must carry the ticket.
+		cookie.Secure, cookie.SameSite = true, http.SameSiteNoneMode
+	}
+	// A browser drops a cookie for a domain it is not on, and would wait for ever.
+	if h.CookieDomain != "" && isWithin(req.Host, h.CookieDomain) {
+		cookie.Domain = h.CookieDomain
+	}
+	return cookie.String()
+}
+
+func isWithin(hostPort, domain string) bool {
+	host := (&url.URL{Host: hostPort}).Hostname()
+	return strings.HasSuffix(strings.ToLower("."+host), strings.ToLower("."+strings.TrimPrefix(domain, ".")))
+}
+
+// ticketWriter adds a ticket to the site's response at the last moment, when the
+// site can no longer replace the cookie or make the response cacheable.
+type ticketWriter struct {
+	caddyhttp.ResponseWriterWrapper
+	cookie string // empty once attached
+}
+
+func newTicketWriter(w http.ResponseWriter, cookie string) *ticketWriter {
+	return &ticketWriter{caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, cookie}
+}
+
+func (w *ticketWriter) attach() {
+	if w.cookie != "" {
+		w.Header().Add("Set-Cookie", w.cookie)
+		makePrivate(w.Header())
+		w.cookie = ""
+	}
+}
+
+func (w *ticketWriter) WriteHeader(status int) {
+	// Other 1xx come before the response, and reverse_proxy clears the headers after each.
+	if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
+		w.attach()
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *ticketWriter) Write(data []byte) (int, error) {
+	w.attach()
+	return w.ResponseWriter.Write(data)
+}
+
+func (w *ticketWriter) ReadFrom(r io.Reader) (int64, error) {
+	w.attach()
+	return w.ResponseWriterWrapper.ReadFrom(r)
+}
+
+func (w *ticketWriter) FlushError() error {
+	w.attach()
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// makePrivate forbids shared caches the response, and leaves the browser's caching as it was.
+func makePrivate(header http.Header) {
+	directives := []string{"private"}
+	for _, line := range header["Cache-Control"] {
+		inQuotes := false
+		for directive := range strings.FieldsFuncSeq(line, func(c rune) bool {
+			inQuotes = inQuotes != (c == '"')
+			return c == ',' && !inQuotes
+		}) {
+			directive = strings.TrimSpace(directive)
+			switch name, _, _ := strings.Cut(strings.ToLower(directive), "="); name {
+			case "", "public", "private", "s-maxage":
+			default:
+				directives = append(directives, directive)
+			}
+		}
+	}
+	header.Set("Cache-Control", strings.Join(directives, ", "))
+	forbidCDNs(header)
+}
+
+// forbidCDNs deals with the headers that CDNs obey ahead of Cache-Control. The
+// two it sets also hold if a deferred `header` rule replaces Cache-Control later.
+func forbidCDNs(header http.Header) {
+	for name := range header {
+		if strings.HasSuffix(name, "-Cache-Control") || name == "Edge-Control" || name == "X-Accel-Expires" {
+			delete(header, name)
+		}
+	}
+	header.Set("Cdn-Cache-Control", "no-store")
+	header.Set("Surrogate-Control", "no-store")
+}

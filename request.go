@@ -1,0 +1,97 @@
+package waitingroom
+
+import (
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
+)
+
+// request is an HTTP request with what Caddy knows of it.
+type request struct {
+	*http.Request
+	vars map[string]any
+}
+
+func requestOf(r *http.Request) request {
+	vars, _ := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
+	return request{r, vars}
+}
+
+// header is Header.Get for a name in canonical form, without the cost of making it so.
+func header(r *http.Request, name string) string {
+	if values := r.Header[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func (req request) visitor() room.Visitor {
+	clientIP, _ := req.vars[caddyhttp.ClientIPVarKey].(string)
+	address, _ := netip.ParseAddr(clientIP) // there is none on a unix socket
+	return room.Visitor{
+		Client:  ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")},
+		Cookies: req.Header["Cookie"],
+		Purpose: purposeOf(req.Request),
+	}
+}
+
+func (req request) viaTrustedProxy() bool {
+	trusted, _ := req.vars[caddyhttp.TrustedProxyVarKey].(bool)
+	return trusted
+}
+
+// isHTTPS goes by the visitor's own connection, which a trusted proxy reports.
+func (req request) isHTTPS() bool {
+	if forwarded := header(req.Request, "X-Forwarded-Proto"); forwarded != "" && req.viaTrustedProxy() {
+		first, _, _ := strings.Cut(forwarded, ",")
+		return strings.EqualFold(strings.TrimSpace(first), "https")
+	}
+	return req.TLS != nil
+}
+
+func purposeOf(r *http.Request) admission.Purpose {
+	switch {
+	case header(r, "Waiting-Room-Poll") == "1":
+		return admission.Poll
+	case strings.Contains(header(r, "Sec-Purpose"), "prefetch"):
+		return admission.Prefetch
+	}
+	return admission.Browse
+}
+
+func isPreflight(r *http.Request) bool {
+	return r.Method == http.MethodOptions && header(r, "Origin") != "" && header(r, "Access-Control-Request-Method") != ""
+}
+
+// wantsPage reports whether a person will see the answer. Browsers send no
+// Sec-Fetch-Mode over plain HTTP, and service workers turn navigate into same-origin.
+func wantsPage(r *http.Request) bool {
+	switch header(r, "Sec-Fetch-Mode") {
+	case "navigate":
+		return true
+	case "", "same-origin":
+		return acceptsHTML(r)
+	}
+	return false
+}
+
+func acceptsHTML(r *http.Request) bool {
+	for _, accept := range r.Header["Accept"] {
+		for mediaRange := range strings.SplitSeq(accept, ",") {
+			if mediaType, _, _ := strings.Cut(mediaRange, ";"); strings.EqualFold(strings.TrimSpace(mediaType), "text/html") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isGetOrHead(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
+}
