@@ -1,0 +1,96 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+// browser is a Chromium of its own, with one tab.
+type browser struct {
+	*testing.T
+	ctx context.Context
+}
+
+// browserSlots keeps a small machine from running more browsers than it can serve.
+var browserSlots = make(chan struct{}, 3)
+
+const blockCookies = `{"profile":{"default_content_setting_values":{"cookies":2}}}`
+
+func (s *server) browser() *browser { return s.browserWith("{}") }
+
+func (s *server) browserWith(preferences string) *browser {
+	browserSlots <- struct{}{}
+	profile := must(os.MkdirTemp("", "waitingroom-e2e"))
+	wantEqual(s.T, "mkdir", os.Mkdir(filepath.Join(profile, "Default"), 0o700), nil)
+	wantEqual(s.T, "preferences", os.WriteFile(filepath.Join(profile, "Default", "Preferences"), []byte(preferences), 0o600), nil)
+
+	limited, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	allocator, stop := chromedp.NewExecAllocator(limited, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.UserDataDir(profile), chromedp.IgnoreCertErrors, chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	s.Cleanup(func() {
+		closeTab()
+		stop()
+		cancel()
+		_ = os.RemoveAll(profile) // Chromium's helpers may still be writing
+		<-browserSlots
+	})
+	b := &browser{s.T, ctx}
+	b.do()
+	return b
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func command[P, R any](b *browser, cmd cdp.Command[P, R], params P) R {
+	b.Helper()
+	result, err := chromedp.Call(b.ctx, cmd, params)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return result
+}
+
+func (b *browser) withoutScripts() *browser {
+	command(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	return b
+}
+
+func (b *browser) open(url string) {
+	b.Helper()
+	b.do(chromedp.Navigate(url))
+}
+
+// read evaluates an expression to text. It is empty while the page is being replaced.
+func (b *browser) read(expression string) string {
+	text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	return text
+}
+
+func (b *browser) text() string { return b.read("document.body.innerText") }
+
+func (b *browser) sees(text string) {
+	b.Helper()
+	defer func() {
+		if b.Failed() {
+			b.Logf("%s shows:\n%s", b.read("location"), b.text())
+		}
+	}()
+	eventually(b.T, "the page to show "+text, func() bool { return strings.Contains(b.text(), text) })
+}
