@@ -136,11 +136,10 @@ func (v *visitor) enters() Verdict {
 	return v.gets(Admitted)
 }
 
-func (v *visitor) waitsAt(position int) Verdict {
+func (v *visitor) waitsAt(position int) {
 	v.Helper()
 	verdict := v.gets(Waiting)
 	if verdict.Position != position {
 		v.Fatalf("position %d, want %d", verdict.Position, position)
 	}
-	return verdict
 }
