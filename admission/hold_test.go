@@ -120,3 +120,16 @@ func TestAfterAGapTheSeatGoesToTheSeniorNotTheQuickest(t *testing.T) {
 	junior.waitsAt(1)
 	senior.enters()
 }
+
+func TestFirstTicketThatReturnsAfterAGapStartsTheHoldToo(t *testing.T) {
+	s := newStory(t, 1, func(r *Rules) { r.IdleTimeout = 2 * time.Minute })
+	s.insider()
+	line, fresh := s.waiters(2), s.visitor()
+	fresh.gets(Waiting)
+	s.pass(3 * time.Minute)
+	fresh.waitsAt(3)
+	line[1].waitsAt(2)
+	line[0].waitsAt(1)
+	s.pass(s.rules.Round())
+	line[0].enters()
+}

@@ -20,8 +20,7 @@ func newPlace(id ID, joined Time) placeRow {
 
 // checkInLocked marks a waiter present, and admits them if that makes it their turn.
 func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
-	wasListed := place.At != 0
-	if wasListed && m.queue.Len() > m.freeSeatsLocked() {
+	if m.queue.Len() > m.freeSeatsLocked() {
 		m.hold.afterSilence(m.now, &m.rules)
 	}
 	m.hold.lastCheckIn = m.now
@@ -54,6 +53,7 @@ func (m *Memory) waitingLocked(place table.Key, ahead table.Counts) Verdict {
 		},
 		Position: ahead.Total() + 1,
 		Waiting:  m.queue.Len(),
+		Active:   m.seats.Len(),
 		Wait:     m.estimateLocked(ahead[present]),
 	}
 }

@@ -41,7 +41,7 @@ const (
 type Verdict struct {
 	Outcome Outcome
 	// Claim is what the visitor's ticket would say if written now. It is zero
-	// if the visitor was given neither a seat nor a place.
+	// if the visitor was given neither a seat nor a place; a prefetch gets the ID at most.
 	Claim Claim
 	// Renew says that the ticket in hand must be replaced by Claim.
 	Renew bool
@@ -51,6 +51,8 @@ type Verdict struct {
 	Position int
 	// Waiting is the length of the queue.
 	Waiting int
+	// Active is the number of seats that are taken or reserved, for a visitor who is not admitted.
+	Active int
 	// Wait is the estimated time until the visitor's turn.
 	Wait time.Duration
 }

@@ -74,16 +74,19 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 		Key:   table.Key{Since: m.now, ID: claim.ID},
 		At:    max(claim.SeatUntil, min(goodUntil, m.now.Add(m.rules.IdleTimeout))),
 		State: inside,
-		Value: seat{joined: claim.Joined, entered: claim.Entered, lastSeen: m.now},
+		Value: seat{joined: claim.Joined, entered: claim.Entered, lastSeen: m.now, ticketsLapse: m.placesLapseLocked()},
 	}
 }
+
+// placesLapseLocked is when every place ticket so far has lapsed, with the grace of those from lost tables.
+func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.AbandonAfter * 3 / 2) }
 
 // occupyLocked admits a ticket's holder to a seat that is theirs, and stores the row.
 func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 	claim, seat := &req.Claim, &row.Value
 	if row.State == called {
 		m.enterLocked(&row)
-		seat.ticketsLapse = m.now.Add(m.rules.AbandonAfter)
+		seat.ticketsLapse = m.placesLapseLocked()
 	}
 	if seat.cookie == onProbation {
 		row.At = max(row.At, seat.entered.Add(m.rules.IdleTimeout))

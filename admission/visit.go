@@ -57,9 +57,9 @@ func (m *Memory) appraiseLocked(claim *Claim) (forSeat, forPlace bool) {
 // peekLocked lets only an insider's prefetch through.
 func (m *Memory) peekLocked(req *Request) Verdict {
 	if row, ok := m.seats.Get(req.Claim.ID); ok && row.State == inside {
-		return Verdict{Outcome: Admitted}
+		return Verdict{Outcome: Admitted, Claim: Claim{ID: row.ID}}
 	}
-	return Verdict{Outcome: Waiting, Waiting: m.queue.Len()}
+	return Verdict{Outcome: Waiting, Waiting: m.queue.Len(), Active: m.seats.Len()}
 }
 
 // greetLocked answers a request without a ticket. It never adds to the queue,
@@ -99,9 +99,9 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 func (m *Memory) refusalLocked(address Address) (refusal Verdict, refused bool) {
 	switch {
 	case m.queue.Len() >= m.rules.queueLimit():
-		return Verdict{Outcome: Full, Waiting: m.queue.Len()}, true
+		return Verdict{Outcome: Full, Waiting: m.queue.Len(), Active: m.seats.Len()}, true
 	case m.rules.JoinsPerIP > 0 && len(m.joins.recent(address, m.now)) >= m.rules.JoinsPerIP:
-		return Verdict{Outcome: Limited, Waiting: m.queue.Len()}, true
+		return Verdict{Outcome: Limited, Waiting: m.queue.Len(), Active: m.seats.Len()}, true
 	}
 	return Verdict{}, false
 }

@@ -163,6 +163,37 @@ func TestUsedPlaceCannotBeUsedAgain(t *testing.T) {
 	}
 }
 
+func TestUsedPlaceStaysUsedWhenItsSeatWasRemovedAndRestored(t *testing.T) {
+	s := newStory(t, 1, shortIdle)
+	s.insider()
+	cheat := s.waiter()
+	saved := cheat.copy()
+	s.pass(65 * time.Second)
+	cheat.enters()
+	if ok, _ := s.room.RemoveSeat(s.now, cheat.id()); !ok {
+		t.Fatal("no seat to remove")
+	}
+	cheat.enters()
+	line := s.waiters(2)
+	s.pass(65*time.Second, line...)
+	saved.waitsAt(2)
+}
+
+func TestPlaceFromBeforeARestartStaysUsedThroughItsGrace(t *testing.T) {
+	s := newStory(t, 1, shortIdle, func(r *Rules) { r.Recovery = 0 })
+	s.insider()
+	cheat := s.waiter()
+	saved := cheat.copy()
+	s.restart()
+	s.insider()
+	cheat.waitsAt(1)
+	s.pass(65 * time.Second)
+	cheat.enters()
+	line := s.waiters(2)
+	s.pass(310*time.Second, line...)
+	saved.waitsAt(2)
+}
+
 func TestWaitersWhoLeftHoldUpOneTurnAtMost(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	s.insider()
