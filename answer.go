@@ -19,7 +19,6 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admissi
 	state := h.stateOf(decision)
 	status, contentType := http.StatusTooManyRequests, "application/json"
 	var body []byte
-	var err error
 	if purpose == admission.Browse && wantsPage(r) {
 		// The visitor's own request, whatever has been rewritten since.
 		original, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
@@ -27,18 +26,23 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admissi
 			status = cmp.Or(h.Status, status)
 		}
 		contentType = "text/html; charset=utf-8"
-		body, err = page.Render(state, original.Method, original.URL)
+		var gzipped bool
+		if body, gzipped = h.pages.render(r, &original, state); gzipped {
+			w.Header().Set("Content-Encoding", "gzip")
+		}
 	} else {
 		if purpose == admission.Poll {
 			status = http.StatusOK
+			state.FillVariables(header(r, "Waiting-Room-Page"))
 		}
-		body, err = json.Marshal(state)
-		body = append(body, '\n')
-	}
-	if err != nil {
-		return err
+		encoded, err := json.Marshal(state)
+		if err != nil {
+			return err
+		}
+		body = append(encoded, '\n')
 	}
 
+	h.allowOrigin(w, r)
 	header := w.Header()
 	header.Set("Content-Type", contentType)
 	header.Set("Content-Length", strconv.Itoa(len(body)))
@@ -59,13 +63,14 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admissi
 func (h *handler) stateOf(decision *room.Decision) page.State {
 	state := page.State{
 		Status: string(decision.Outcome), Room: h.room.Name(), RetryAfter: decision.RetryAfter,
-		NoTicket: !decision.HadTicket && !decision.Off,
+		NoTicket: !decision.HadTicket && decision.Uncounted == "",
+		Message:  decision.Message, Active: decision.Active, Capacity: decision.Capacity,
 	}
 	if decision.Outcome != admission.Admitted {
 		state.Waiting = new(decision.Waiting)
 	}
 	if decision.Position > 0 {
-		state.Position = decision.Position
+		state.Position, state.Waited = decision.Position, decision.Claim.Issued.Sub(decision.Claim.Joined)
 		state.Ahead, state.ETASeconds = new(decision.Position-1), new(room.WholeSeconds(decision.Wait))
 	}
 	return state

@@ -1,12 +1,13 @@
 package waitingroom
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 const appName = "waiting_room"
@@ -39,15 +41,16 @@ type app struct {
 	storage  room.Storage
 	log      *zap.Logger
 
-	warnedOfProxy atomic.Bool
+	pageFiles     map[string]*page.Page
+	proxyWarnings proxyWarnings
 }
 
 // declaration is a room as this config wants it.
 type declaration struct {
-	room     *room.Room
-	given    settings.Given
-	settings settings.Settings
-	applied  bool
+	room    *room.Room
+	given   settings.Given
+	config  room.Config
+	applied bool
 }
 
 func (*app) CaddyModule() caddy.ModuleInfo {
@@ -56,6 +59,7 @@ func (*app) CaddyModule() caddy.ModuleInfo {
 
 func (a *app) Provision(ctx caddy.Context) error {
 	a.declared, a.storage, a.log = map[string]*declaration{}, ctx.Storage(), ctx.Logger()
+	a.pageFiles = map[string]*page.Page{}
 	events, err := ctx.App("events")
 	if err != nil {
 		return err
@@ -67,7 +71,8 @@ func (a *app) Provision(ctx caddy.Context) error {
 }
 
 // declare records one use of a room.
-func (a *app) declare(ctx caddy.Context, name string, given settings.Given) (*room.Room, error) {
+func (a *app) declare(ctx caddy.Context, use *useOptions, given settings.Given) (*room.Room, error) {
+	name := cmp.Or(use.Name, defaultRoom)
 	d, known := a.declared[name]
 	switch {
 	case known && len(given) == 0:
@@ -75,25 +80,22 @@ func (a *app) declare(ctx caddy.Context, name string, given settings.Given) (*ro
 	case known && len(d.given) > 0:
 		return d.room, checkAgreement(name, given, d.given, "in another use")
 	case len(given) == 0 && name != defaultRoom && !isConfiguredLater(ctx, name):
-		return nil, fmt.Errorf("room %q has no options in any of its uses: check the spelling, or give one use a block with `mode active`", name)
+		return nil, use.cite("name", fmt.Errorf("room %q has no options in any of its uses: check the spelling, or give one use a block with `mode active`", name))
 	}
 
-	resolved, err := given.Resolve()
+	config, err := use.resolve(given)
 	if err != nil {
 		return nil, err
 	}
-	if resolved.Secrets, err = fillInSecrets(resolved.Secrets); err != nil {
-		return nil, err
-	}
 	if !known {
-		pooled, _, err := liveRooms.LoadOrNew(name, func() (caddy.Destructor, error) { return pooledRoom{room.New(name)}, nil })
+		pooled, _, err := liveRooms.LoadOrNew(name, func() (caddy.Destructor, error) { return pooledRoom{room.New(name, a.log)}, nil })
 		if err != nil {
 			return nil, err
 		}
 		d = &declaration{room: pooled.(pooledRoom).Room}
 		a.declared[name] = d
 	}
-	d.given, d.settings = given, resolved
+	d.given, d.config = given, config
 	return d.room, nil
 }
 
@@ -122,18 +124,26 @@ func (a *app) Handle(_ context.Context, event caddy.Event) error {
 	return nil
 }
 
+// apply starts the rooms side by side, so that slow storage costs its timeout once.
 func (a *app) apply(due func(*room.Room) bool) {
+	var applying sync.WaitGroup
+	defer applying.Wait()
 	for name, d := range a.declared {
 		if d.applied || !due(d.room) {
 			continue
 		}
 		d.applied = true
 		log := a.log.With(zap.String("room", name))
-		d.room.Apply(d.settings, a.storage, log)
+		applying.Go(func() { d.room.Apply(d.config, a.storage, log) })
 		if d.given["mode"] == nil {
 			log.Warn("the room does nothing, because its mode is off until set; add `mode active`")
 		} else {
-			log.Info("room configured", zap.String("mode", string(d.settings.Mode)), zap.Int("capacity", d.settings.Capacity))
+			log.Info("room configured", zap.String("mode", string(d.config.Mode)), zap.Int("capacity", d.config.Capacity))
+		}
+		for otherName, other := range a.declared {
+			if name < otherName && d.config.CookieNameOf(name) == other.config.CookieNameOf(otherName) {
+				log.Warn("two rooms have one cookie_name; on one host, each would overwrite the other's tickets", zap.String("other_room", otherName))
+			}
 		}
 	}
 }
@@ -145,13 +155,6 @@ func (a *app) Rooms() []*room.Room {
 		rooms = append(rooms, a.declared[name].room)
 	}
 	return rooms
-}
-
-func (a *app) warnOfUntrustedProxy(req request) {
-	if !a.warnedOfProxy.Load() && req.Header["X-Forwarded-For"] != nil && !req.viaTrustedProxy() && !a.warnedOfProxy.Swap(true) {
-		a.log.Warn("ignoring X-Forwarded-For from a client that is no trusted proxy; if a proxy or CDN is in front, " +
-			"set the server option trusted_proxies, or the room takes the proxy's address for every visitor's")
-	}
 }
 
 func (*app) Start() error { return nil }

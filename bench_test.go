@@ -14,6 +14,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 const browser = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36"
@@ -36,9 +37,10 @@ func newRequest(headers ...string) *http.Request {
 }
 
 func newBench(b *testing.B) *bench {
-	s := &bench{handler: handler{app: new(app), room: room.New("default")}}
+	s := &bench{handler: handler{app: new(app), room: room.New("default", zap.NewNop())}}
 	config, _ := settings.Given{"mode": {"active"}, "cookieless_seats": {"0"}}.Resolve()
-	s.room.Apply(config, &certmagic.FileStorage{Path: b.TempDir()}, zap.NewNop())
+	s.pages.language, _ = page.FindLanguage("en")
+	s.room.Apply(room.Config{Settings: config}, &certmagic.FileStorage{Path: b.TempDir()}, zap.NewNop())
 	b.Cleanup(s.room.Close)
 
 	visit := func(cookies string) string {

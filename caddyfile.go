@@ -14,6 +14,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 func init() {
@@ -38,6 +39,9 @@ var useOptionParsers = map[string]*useOptionParser{
 	"bypass":        {parse: (*directive).parseBypass, repeatable: true},
 	"status":        {parse: (*directive).parseStatus},
 	"cookie_domain": {parse: (*directive).parseCookieDomain},
+	"page":          {parse: (*directive).parsePage, repeatable: true},
+	"language":      {parse: (*directive).parseLanguage},
+	"cors_origins":  {parse: (*directive).parseCORSOrigins, repeatable: true},
 }
 
 // parseCaddyfile reads:
@@ -47,11 +51,14 @@ var useOptionParsers = map[string]*useOptionParser{
 //		bypass        <matcher>...
 //		status        200|429|503
 //		cookie_domain <domain>
+//		page          [<matcher>] <file>|builtin:<language>
+//		language      <tag>
+//		cors_origins  <origin>...
 //	}
 func parseCaddyfile(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 	helper.Next()
 	d := &directive{Helper: helper, start: helper.Token(), options: map[string]caddyfile.Token{}}
-	d.roomOptions = settings.Given{}
+	d.roomOptions, d.DeclaredAt = settings.Given{}, map[string]string{}
 	if err := d.parseName(); err != nil {
 		return nil, d.WrapErr(err)
 	}
@@ -138,6 +145,50 @@ func (d *directive) parseCookieDomain() error {
 	return checkCookieDomain(d.CookieDomain)
 }
 
+func (d *directive) parsePage() error {
+	switch d.CountRemainingArgs() {
+	case 1:
+		if d.NextArg(); strings.HasPrefix(d.Val(), "@") {
+			return fmt.Errorf("page %.100q has a matcher and no file: want page [<matcher>] <file>", d.Val())
+		}
+		if d.Page != "" {
+			return fmt.Errorf("page %.100q is a second page without a matcher, after %q: give one of them a matcher", d.Val(), d.Page)
+		}
+		d.Page = d.Val()
+	case 2:
+		matcher, err := d.parseMatcher("page")
+		if err != nil {
+			return err
+		}
+		d.NextArg()
+		d.PageRules = append(d.PageRules, pageRule{Match: caddyhttp.RawMatcherSets{matcher}, Page: d.Val()})
+	default:
+		return fmt.Errorf("page %.100q: want page [<matcher>] <file>, with quotes around a name that has spaces", strings.Join(d.RemainingArgs(), " "))
+	}
+	_, err := builtinPage(d.Val())
+	return err
+}
+
+func (d *directive) parseLanguage() error {
+	d.Language = strings.Join(d.RemainingArgs(), " ")
+	_, err := page.FindLanguage(d.Language)
+	return err
+}
+
+func (d *directive) parseCORSOrigins() error {
+	if d.CountRemainingArgs() == 0 {
+		return errors.New("cors_origins has no value: want origins such as https://shop.example.com")
+	}
+	for d.NextArg() {
+		origin, err := parseOrigin(d.Val())
+		if err != nil {
+			return err
+		}
+		d.CORSOrigins = append(d.CORSOrigins, origin)
+	}
+	return nil
+}
+
 // checkRoomOptions does what the app does at load, while the lines are still known.
 func (d *directive) checkRoomOptions() error {
 	name := cmp.Or(d.Name, defaultRoom)
@@ -146,7 +197,7 @@ func (d *directive) checkRoomOptions() error {
 
 	if len(d.roomOptions) == 0 {
 		if !configured && name != defaultRoom {
-			d.DeclaredAt = d.lineOf() // a later use may yet configure it
+			d.DeclaredAt["name"] = d.lineOf() // a later use may yet configure it
 		}
 		return nil
 	}
@@ -155,7 +206,10 @@ func (d *directive) checkRoomOptions() error {
 		return fmt.Errorf("%w, at %s", err, d.lineOf(clash.Options[:]...))
 	}
 	if slices.ContainsFunc(d.roomOptions["secret"], func(s string) bool { return strings.Contains(s, "{") }) {
-		d.DeclaredAt = d.lineOf("secret") // only the server's own environment can fill it in
+		d.DeclaredAt["secret"] = d.lineOf("secret") // only the server's own environment can fill it in
+	}
+	if d.roomOptions["bot_ranges"] != nil {
+		d.DeclaredAt["bot_ranges"] = d.lineOf("bot_ranges") // and only it reads the files
 	}
 	if !configured {
 		d.State[stateKey] = d

@@ -66,29 +66,40 @@ func TestAdaptFixtures(t *testing.T) {
 
 func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 	for line, want := range map[string]string{
-		"mode on":                     `mode "on": want off`,
-		"mode":                        `mode has no value: want off`,
-		"capacity 0":                  `capacity "0": want a whole number of at least 1`,
-		"capacity 1,000":              `capacity "1,000": want a whole number`,
-		"capacity 1 000":              `capacity "1 000": want a whole number`,
-		"surge -1":                    `surge "-1": want a whole number`,
-		"admission_rate 0,5":          `admission_rate "0,5": want a number per second such as 5 or 0.5`,
-		"admission_rate NaN":          `admission_rate "NaN": want a number`,
-		"admission_rate Inf":          `admission_rate "Inf": want a number`,
-		"idle_timeout 300":            `idle_timeout "300": want a duration with its unit, from 1m to 30m`,
-		"idle_timeout 31m":            `idle_timeout "31m": want a duration`,
-		"refresh 2s":                  `refresh "2s": want a duration with its unit, from 3s to 1m`,
-		"turn_validity 9s":            `turn_validity "9s": want at least refresh + 4s, which is 10s`,
-		"turn_validity 10m":           `abandon_after "5m": want at least turn_validity, which is 10m; raise abandon_after`,
-		"bind ip":                     `bind "ip": want address, network, browser or none`,
-		"secret hunter2":              `secret of 7 characters: want keys of at least 32`,
-		"cookie_name a;b":             `cookie_name "a;b": want a name`,
-		"cookie_domain https://a.com": `cookie_domain "https://a.com": want a domain`,
-		"status 302":                  `status "302": want 200, 429 or 503`,
-		"bypass":                      `bypass has no value: want a path`,
-		"bypass webhook":              `bypass "webhook": want a path that begins with /`,
-		"bypass @undefined":           `bypass "@undefined": want a path`,
-		"capcity 5":                   `unknown option "capcity": want mode, capacity, `,
+		"mode on":                        `mode "on": want off`,
+		"mode":                           `mode has no value: want off`,
+		"capacity 0":                     `capacity "0": want a whole number of at least 1`,
+		"capacity 1,000":                 `capacity "1,000": want a whole number`,
+		"capacity 1 000":                 `capacity "1 000": want a whole number`,
+		"surge -1":                       `surge "-1": want a whole number`,
+		"admission_rate 0,5":             `admission_rate "0,5": want a number per second such as 5 or 0.5`,
+		"admission_rate NaN":             `admission_rate "NaN": want a number`,
+		"admission_rate Inf":             `admission_rate "Inf": want a number`,
+		"idle_timeout 300":               `idle_timeout "300": want a duration with its unit, from 1m to 30m`,
+		"idle_timeout 31m":               `idle_timeout "31m": want a duration`,
+		"refresh 2s":                     `refresh "2s": want a duration with its unit, from 3s to 1m`,
+		"turn_validity 9s":               `turn_validity "9s": want at least refresh + 4s, which is 10s`,
+		"turn_validity 10m":              `abandon_after "5m": want at least turn_validity, which is 10m; raise abandon_after`,
+		"bind ip":                        `bind "ip": want address, network, browser or none`,
+		"secret hunter2":                 `secret of 7 characters: want keys of at least 32`,
+		"cookie_name a;b":                `cookie_name "a;b": want a name`,
+		"cookie_domain https://a.com":    `cookie_domain "https://a.com": want a domain`,
+		"cookie_domain co.uk":            `want a domain of your own`,
+		"status 302":                     `status "302": want 200, 429 or 503`,
+		"bypass":                         `bypass has no value: want a path`,
+		"bypass webhook":                 `bypass "webhook": want a path that begins with /`,
+		"bypass @undefined":              `bypass "@undefined": want a path`,
+		"page":                           `page "": want page [<matcher>] <file>`,
+		"page @phones":                   `has a matcher and no file`,
+		"page my page.html":              `page "my": want a path`,
+		"page builtin:xx":                `page "builtin:xx": language "xx": want one of ar, de, en`,
+		"language sv":                    `language "sv": want one of`,
+		"cors_origins *":                 `cors_origins "*": want exact origins`,
+		"cors_origins a.example.com":     `cors_origins "a.example.com": want exact origins`,
+		"cors_origins https://a.com/app": `with no path`,
+		"message two words":              `message "two words": want up to 500 characters of text, in quotes`,
+		"verified_bots yes":              `verified_bots "yes": want on or off`,
+		"capcity 5":                      `unknown option "capcity": want mode, capacity, `,
 	} {
 		_, err := adapt(":80 {\nwaiting_room {\nmax_queue 5\n" + line + "\n}\n}")
 		wantError(t, line, err, want, "Caddyfile:4")
@@ -164,5 +175,16 @@ func TestManualHasEveryOptionWithItsDefault(t *testing.T) {
 		if !bytes.Contains(manual, []byte(row)) {
 			t.Errorf("no row that begins %s", row)
 		}
+	}
+}
+
+func TestMistypedPlaceholderIsNoSecret(t *testing.T) {
+	const name = "WAITING_ROOM_SECRET_KEY_PRODUCTION"
+	for _, secret := range []string{"{env." + name, "env." + name + "}", "prod-{ENV." + name + "}", "{" + name + "}", "{ env." + name + " }"} {
+		_, err := fillInSecrets([]string{secret})
+		wantError(t, secret, err, "unknown placeholder")
+	}
+	if _, err := fillInSecrets([]string{"k3{Q!z}p9#Lm2$vX8&wR5^tY1*bN7(cD4)"}); err != nil {
+		t.Errorf("a random key with braces: %v", err)
 	}
 }

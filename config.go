@@ -11,7 +11,10 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"golang.org/x/net/publicsuffix"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
@@ -31,8 +34,44 @@ type useOptions struct {
 	// The Domain of the cookie, to share a seat between subdomains. Default: the host alone.
 	CookieDomain string `json:"cookie_domain,omitempty"`
 
-	// The Caddyfile line to cite in an error that shows only at load. The adapter sets it.
-	DeclaredAt string `json:"declared_at,omitempty"`
+	// Waiting pages for some requests. The first rule that matches wins.
+	PageRules []pageRule `json:"page_rules,omitempty"`
+
+	// The waiting page for all others: a file, or builtin:<language>. Default: the built-in page in the visitor's language.
+	Page string `json:"page,omitempty"`
+
+	// The language for visitors who accept none that is built in. Default: en.
+	Language string `json:"language,omitempty"`
+
+	// Origins that may read the room's own answers, with credentials, and send the poll header.
+	CORSOrigins []string `json:"cors_origins,omitempty"`
+
+	// The Caddyfile lines, by option, to cite in errors that show only at load. The adapter sets it.
+	DeclaredAt map[string]string `json:"declared_at,omitempty"`
+}
+
+// jsonOnly are the fields of useOptions that are no option of a Caddyfile's block.
+var jsonOnly = []string{"name", "page_rules", "declared_at"}
+
+func (o *useOptions) cite(option string, err error) error {
+	if line := o.DeclaredAt[option]; line != "" {
+		return fmt.Errorf("%w, at %s", err, line)
+	}
+	return err
+}
+
+// resolve reads in what the room options refer to, which only the server itself can do.
+func (o *useOptions) resolve(given settings.Given) (config room.Config, err error) {
+	if config.Settings, err = given.Resolve(); err != nil {
+		return config, err
+	}
+	if config.Secrets, err = fillInSecrets(config.Secrets); err != nil {
+		return config, o.cite("secret", err)
+	}
+	if config.Bots, err = crawlers.Resolve(config.BotRanges); err != nil {
+		return config, o.cite("bot_ranges", err)
+	}
+	return config, nil
 }
 
 func unknownOption(name string) error {
@@ -40,7 +79,13 @@ func unknownOption(name string) error {
 	return fmt.Errorf("unknown option %.100q: want %s", name, settings.OneOf(known))
 }
 
-func (o *useOptions) check() error {
+// check also puts the origins in their usual spelling.
+func (o *useOptions) check() (err error) {
+	for i, origin := range o.CORSOrigins {
+		if o.CORSOrigins[i], err = parseOrigin(origin); err != nil {
+			return err
+		}
+	}
 	if o.Name != "" {
 		if err := checkName(o.Name); err != nil {
 			return err
@@ -77,6 +122,10 @@ func checkCookieDomain(domain string) error {
 	if domain == "" || (&http.Cookie{Name: "name", Domain: domain}).Valid() != nil {
 		return fmt.Errorf("cookie_domain %.100q: want a domain such as example.com, with no scheme, port or *", domain)
 	}
+	bare := strings.ToLower(strings.TrimPrefix(domain, "."))
+	if suffix, official := publicsuffix.PublicSuffix(bare); official && suffix == bare {
+		return fmt.Errorf("cookie_domain %q: want a domain of your own, such as example.%s; browsers refuse cookies for this one", domain, bare)
+	}
 	return nil
 }
 
@@ -93,7 +142,7 @@ func (h *handler) UnmarshalJSON(raw []byte) error {
 				return err
 			}
 			delete(fields, name)
-		} else if useOptionParsers[name] == nil && name != "name" && name != "declared_at" {
+		} else if useOptionParsers[name] == nil && !slices.Contains(jsonOnly, name) {
 			return unknownOption(name)
 		}
 	}
@@ -117,6 +166,8 @@ func (h *handler) MarshalJSON() ([]byte, error) {
 	return json.Marshal(fields)
 }
 
+var mistypedPlaceholder = regexp.MustCompile(`(?i)\{\s*(env|file)\b|\b(env|file)\.[\w./-]+\}|\{[\w.$ -]{8,}\}`)
+
 // fillInSecrets replaces placeholders such as {env.X} and {file.P}. Its errors never quote a secret.
 func fillInSecrets(secrets []string) ([]string, error) {
 	replacer := caddy.NewReplacer()
@@ -128,8 +179,9 @@ func fillInSecrets(secrets []string) ([]string, error) {
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("secret %d: %w: set the variable or the file for the Caddy process", i+1, err)
-		case value == secret && strings.HasPrefix(secret, "{") && strings.HasSuffix(secret, "}"):
-			return nil, fmt.Errorf("secret %d is an unknown placeholder: want {env.NAME} or {file.PATH}", i+1)
+		case mistypedPlaceholder.MatchString(value):
+			// Its text would become the key, and anyone could guess that.
+			return nil, fmt.Errorf("secret %d has an unclosed or unknown placeholder: want {env.NAME} or {file.PATH}", i+1)
 		case len(filled[i]) < settings.MinSecretLength:
 			return nil, fmt.Errorf("secret %d has %d characters: want %s", i+1, len(filled[i]), settings.WantSecret)
 		}

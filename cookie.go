@@ -25,8 +25,8 @@ func (h *handler) cookie(req request, decision *room.Decision) string {
 		// A payment provider's POST back to the site must carry the ticket.
 		cookie.Secure, cookie.SameSite = true, http.SameSiteNoneMode
 	}
-	// A browser drops a cookie for a domain it is not on, and would wait for ever.
-	if h.CookieDomain != "" && isWithin(req.Host, h.CookieDomain) {
+	// A browser drops a cookie for a domain it is not on, or a __Host- one for any, and would wait for ever.
+	if h.CookieDomain != "" && isWithin(req.Host, h.CookieDomain) && !strings.HasPrefix(cookie.Name, "__Host-") {
 		cookie.Domain = h.CookieDomain
 	}
 	return cookie.String()
@@ -96,7 +96,13 @@ func makePrivate(header http.Header) {
 			}
 		}
 	}
-	header.Set("Cache-Control", strings.Join(directives, ", "))
+	header.Del("Cache-Control")
+	if len(directives) > 1 {
+		header.Set("Cache-Control", strings.Join(directives, ", "))
+	}
+	// Deferred `header` rules and handle_errors run after the room, and may set Cache-Control again.
+	// They do not see a key in lower case, so this line is sent beside theirs, and the stricter one holds.
+	header[strings.ToLower("Cache-Control")] = []string{"private"}
 	forbidCDNs(header)
 }
 

@@ -7,7 +7,7 @@ import (
 
 func TestMakePrivate(t *testing.T) {
 	for given, want := range map[string]string{
-		"":                                     "private",
+		"":                                     "",
 		"no-store":                             "private, no-store",
 		"PUBLIC,max-age=60 , S-MaxAge=9":       "private, max-age=60",
 		`private="Set-Cookie, X-A", immutable`: "private, immutable",

@@ -41,20 +41,6 @@ func (req request) visitor() room.Visitor {
 	}
 }
 
-func (req request) viaTrustedProxy() bool {
-	trusted, _ := req.vars[caddyhttp.TrustedProxyVarKey].(bool)
-	return trusted
-}
-
-// isHTTPS goes by the visitor's own connection, which a trusted proxy reports.
-func (req request) isHTTPS() bool {
-	if forwarded := header(req.Request, "X-Forwarded-Proto"); forwarded != "" && req.viaTrustedProxy() {
-		first, _, _ := strings.Cut(forwarded, ",")
-		return strings.EqualFold(strings.TrimSpace(first), "https")
-	}
-	return req.TLS != nil
-}
-
 func purposeOf(r *http.Request) admission.Purpose {
 	switch {
 	case header(r, "Waiting-Room-Poll") == "1":
@@ -76,16 +62,20 @@ func wantsPage(r *http.Request) bool {
 	case "navigate":
 		return true
 	case "", "same-origin":
-		return acceptsHTML(r)
+		return accepts(r.Header["Accept"], "text/html")
 	}
 	return false
 }
 
-func acceptsHTML(r *http.Request) bool {
-	for _, accept := range r.Header["Accept"] {
-		for mediaRange := range strings.SplitSeq(accept, ",") {
-			if mediaType, _, _ := strings.Cut(mediaRange, ";"); strings.EqualFold(strings.TrimSpace(mediaType), "text/html") {
-				return true
+func acceptsGzip(r *http.Request) bool { return accepts(r.Header["Accept-Encoding"], "gzip") }
+
+// accepts reports whether an Accept header names a value, with a quality above zero.
+func accepts(lines []string, value string) bool {
+	for _, line := range lines {
+		for entry := range strings.SplitSeq(line, ",") {
+			if name, parameters, _ := strings.Cut(entry, ";"); strings.EqualFold(strings.TrimSpace(name), value) {
+				quality, given := strings.CutPrefix(strings.TrimSpace(parameters), "q=")
+				return !given || strings.Trim(quality, "0.") != ""
 			}
 		}
 	}

@@ -7,7 +7,6 @@
 package waitingroom
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 
@@ -31,6 +30,7 @@ type handler struct {
 	app    *app
 	room   *room.Room
 	bypass caddyhttp.MatcherSets
+	pages  pages
 }
 
 func (handler) CaddyModule() caddy.ModuleInfo {
@@ -42,23 +42,18 @@ func (h *handler) Provision(ctx caddy.Context) error {
 	if err := h.check(); err != nil {
 		return err
 	}
-	matchers, err := ctx.LoadModule(&h.useOptions, "Bypass")
-	if err == nil {
-		err = h.bypass.FromInterface(matchers)
-	}
-	if err != nil {
-		return fmt.Errorf("bypass: %w", err)
-	}
-
 	loaded, err := ctx.App(appName)
 	if err != nil {
 		return err
 	}
 	h.app = loaded.(*app)
-	h.room, err = h.app.declare(ctx, cmp.Or(h.Name, defaultRoom), h.roomOptions)
-	if err != nil && h.DeclaredAt != "" {
-		return fmt.Errorf("%w, at %s", err, h.DeclaredAt)
+	if h.bypass, err = loadMatchers(ctx, &h.useOptions, "Bypass"); err != nil {
+		return fmt.Errorf("bypass: %w", err)
 	}
+	if err := h.pages.provision(ctx, &h.useOptions, h.app); err != nil {
+		return err
+	}
+	h.room, err = h.app.declare(ctx, &h.useOptions, h.roomOptions)
 	return err
 }
 
@@ -68,24 +63,26 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	if req.hasPassed(h.room) {
 		return next.ServeHTTP(w, r)
 	}
-	if bypassed, err := h.bypasses(r); err != nil {
+	bypassed, err := h.bypasses(r)
+	if err != nil {
 		return err
-	} else if bypassed {
-		req.record(h.room, statusBypassed, admission.ID{})
+	}
+	if bypassed || isPreflight(r) {
+		req.record(h.room, new(room.Exempt(room.Bypassed)))
+		if !bypassed && h.answerPollPreflight(w, r) {
+			return nil
+		}
 		return next.ServeHTTP(w, r)
 	}
 
 	visitor := req.visitor()
-	decision := h.room.Visit(visitor)
-	if !decision.Off && !decision.HadTicket {
-		h.app.warnOfUntrustedProxy(req)
-	}
-	visit := req.record(h.room, statusOf(&decision), decision.Claim.ID)
+	decision := h.decide(req, &visitor)
+	visit := req.record(h.room, &decision)
 	cookie := h.cookie(req, &decision)
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
 		return h.answer(w, r, visitor.Purpose, &decision, cookie)
 	}
-	if decision.Off {
+	if decision.Uncounted != "" {
 		return next.ServeHTTP(w, r)
 	}
 
@@ -101,13 +98,24 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 }
 
 func (h *handler) bypasses(r *http.Request) (bool, error) {
-	if isPreflight(r) {
-		return true, nil
-	}
 	if len(h.bypass) == 0 { // to Caddy, no matchers match everything
 		return false, nil
 	}
 	return h.bypass.AnyMatchWithError(r)
+}
+
+func (h *handler) decide(req request, visitor *room.Visitor) room.Decision {
+	if h.room.IsBot(visitor) {
+		if !req.mayHaveChosenAddress() {
+			return room.Exempt(room.Bot)
+		}
+		h.app.proxyWarnings.notStrict(h.app.log)
+	}
+	decision := h.room.Visit(*visitor)
+	if decision.Uncounted == "" && !decision.HadTicket && req.viaUntrustedProxy() {
+		h.app.proxyWarnings.notTrusted(h.app.log)
+	}
+	return decision
 }
 
 var (

@@ -1,4 +1,4 @@
-// Package admin adds the waiting rooms' routes to Caddy's admin API.
+// Package admin adds the waiting rooms' routes to Caddy's admin API, and the waiting-room command.
 package admin
 
 import (

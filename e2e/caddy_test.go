@@ -84,6 +84,9 @@ type server struct {
 	backend    *httptest.Server
 	backendLog syncBuffer // a line per request: method, URI and body
 
+	outside    *httptest.Server // a proxy that refuses everything
+	outsideLog syncBuffer
+
 	process *exec.Cmd
 	log     syncBuffer
 }
@@ -101,8 +104,13 @@ func newServer(t *testing.T) *server {
 		fmt.Fprint(w, `<link rel="icon" href="data:,"><h1>Backend here</h1>`)
 	})
 	s.backend = httptest.NewServer(s.mux)
+	s.outside = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(&s.outsideLog, r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
 	t.Cleanup(func() {
 		s.kill()
+		s.outside.Close()
 		s.backend.Close()
 		if log := s.log.String(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") {
 			t.Error("Caddy raced or panicked")
@@ -157,6 +165,8 @@ func (s *server) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "XDG_DATA_HOME="+s.dir, "XDG_CONFIG_HOME="+s.dir, "GORACE=atexit_sleep_ms=0")
+	// Whatever a test does, no crawler list is fetched from outside.
+	cmd.Env = append(cmd.Env, "HTTPS_PROXY="+s.outside.URL, "https_proxy=", "NO_PROXY=", "no_proxy=")
 	cmd.Env = append(cmd.Env, s.env...)
 	return cmd
 }

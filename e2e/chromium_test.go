@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -35,7 +37,7 @@ func (s *server) browserWith(preferences string) *browser {
 	limited, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	allocator, stop := chromedp.NewExecAllocator(limited, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.UserDataDir(profile), chromedp.IgnoreCertErrors, chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("site-per-process", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -85,12 +87,59 @@ func (b *browser) read(expression string) string {
 
 func (b *browser) text() string { return b.read("document.body.innerText") }
 
-func (b *browser) sees(text string) {
+func (b *browser) until(what string, holds func() bool) {
 	b.Helper()
 	defer func() {
 		if b.Failed() {
-			b.Logf("%s shows:\n%s", b.read("location"), b.text())
+			b.Logf("%s shows:\n%.1000s", b.read("location"), b.text())
 		}
 	}()
-	eventually(b.T, "the page to show "+text, func() bool { return strings.Contains(b.text(), text) })
+	eventually(b.T, what, holds)
+}
+
+func (b *browser) sees(text string) {
+	b.Helper()
+	b.until("the page to show "+text, func() bool { return strings.Contains(b.text(), text) })
+}
+
+func (b *browser) reads(expression, want string) {
+	b.Helper()
+	b.until(expression+" to be "+want, func() bool { return b.read(expression) == want })
+}
+
+// problems collects uncaught exceptions.
+func (b *browser) problems() *syncBuffer {
+	found, messages := new(syncBuffer), chromedp.Console(b.ctx)
+	go func() {
+		for message, err := range messages {
+			if err == nil && message.IsException() {
+				fmt.Fprintln(found, message)
+			}
+		}
+	}()
+	return found
+}
+
+// freeze stops the page's timers, as a browser does to a tab in the background.
+func (b *browser) freeze() (resume func()) {
+	set := func(state page.SetWebLifecycleStateState) {
+		command(b, page.SetWebLifecycleState, page.SetWebLifecycleStateParams{State: state})
+	}
+	set("frozen")
+	return func() { set("active") }
+}
+
+// frame attaches to another site's iframe, which Chromium runs apart.
+func (b *browser) frame(host string) (framed *browser) {
+	b.until("a frame of "+host, func() bool {
+		for _, info := range must(chromedp.Targets(b.ctx)) {
+			if info.Type == "iframe" && strings.Contains(info.URL, host) {
+				ctx, cancel := chromedp.NewContext(b.ctx, chromedp.WithTargetID(info.TargetID))
+				b.Cleanup(cancel)
+				framed = &browser{b.T, ctx}
+			}
+		}
+		return framed != nil
+	})
+	return framed
 }

@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -27,6 +29,10 @@ type client struct {
 
 func (s *server) client(headers ...string) *client {
 	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, ForceAttemptHTTP2: true, DisableKeepAlives: true}
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		_, port, _ := net.SplitHostPort(address) // every name is this machine
+		return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
+	}
 	return &client{s, &http.Client{Jar: must(cookiejar.New(nil)), Transport: transport, Timeout: 3 * patience}, headers}
 }
 

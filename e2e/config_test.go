@@ -20,7 +20,7 @@ func TestExamplesValidateAndCreateNothing(t *testing.T) {
 			}
 		}
 	}
-	wantEqual(t, "rooms in storage", len(s.storedRooms()), 0)
+	wantEqual(t, "rooms in storage", len(s.stored("waiting_room/*")), 0)
 }
 
 // The adapter's own errors are tested in the main module; these show only at load.
@@ -29,6 +29,7 @@ func TestValidateCitesTheLine(t *testing.T) {
 	s.env = []string{"SHORT=hunter2"}
 	for block, want := range map[string][]string{
 		"waiting_room shpo\nwaiting_room /a shop {\nmode active\n}":  {`room \"shpo\" has no options`, "Caddyfile:2"},
+		"waiting_room {\nbot_ranges 10.0.0.0/7\n}":                   {"wider than /8", "Caddyfile:3"},
 		"waiting_room {\nsecret {env.UNSET}\n}":                      {"{env.UNSET} is empty", "Caddyfile:3"},
 		"waiting_room {\nsecret {env.SHORT}\n}":                      {"has 7 characters", "Caddyfile:3"},
 		"waiting_room {\nsecret {file.missing}\n}":                   {"{file.missing}", "Caddyfile:3"},

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"strings"
@@ -23,16 +24,14 @@ const (
 func (s *server) serveHTTPS(sites string) {
 	s.url = fmt.Sprint("https://localhost:", s.port)
 	s.start("https://localhost" + sites)
-	eventually(s.T, "a certificate", func() bool {
-		response, err := s.client().http.Do(preflight(s.url))
-		return err == nil && response.Body.Close() == nil
-	})
+	s.awaitCertificate("localhost")
 }
 
-func preflight(url string) *http.Request {
-	request := must(http.NewRequest(http.MethodOptions, url, nil))
-	request.Header = http.Header{"Origin": {url}, "Access-Control-Request-Method": {"GET"}}
-	return request
+func (s *server) awaitCertificate(host string) {
+	eventually(s.T, "a certificate for "+host, func() bool {
+		conn, err := tls.Dial("tcp", fmt.Sprint("127.0.0.1:", s.port), &tls.Config{ServerName: host, InsecureSkipVerify: true})
+		return err == nil && conn.Close() == nil
+	})
 }
 
 func TestHTTPSWithHTTP2(t *testing.T) {
@@ -112,11 +111,35 @@ func TestResponseWithATicketIsNotForSharedCaches(t *testing.T) {
 	})
 	s.start(site("mode active"))
 	c := s.client()
-	first := c.get("/cached").wantHeader("Cache-Control", "private, max-age=60").
+	first := c.get("/cached").wantHeader("Cache-Control", "private, max-age=60 | private").
 		wantHeader("Cloudflare-CDN-Cache-Control", "").wantHeader("Surrogate-Control", "no-store")
 	wantEqual(t, "cookies", first.Cookies()[0].Name+" "+first.Cookies()[1].Name, "session wr_default")
 	c.get("/cached").wantHeader("Cache-Control", "public, max-age=60, s-maxage=600").wantHeader("Set-Cookie", "session=1")
 
 	s.backend.Close()
 	wantEqual(t, "cookies on an error", len(s.client().get("/").wantStatus(http.StatusBadGateway).Cookies()), 1)
+}
+
+func TestRulesThatRunAfterTheRoomCannotMakeATicketPublic(t *testing.T) {
+	s := serve(t, site("mode active", `header /deferred >Cache-Control public
+		header /default ?Cache-Control no-store
+		respond /default ok
+		error /error 404
+		handle_errors {
+			header Cache-Control public
+			respond sorry
+		}`))
+	for path, want := range map[string]string{"/deferred": "public | private", "/error": "public | private", "/default": "no-store | private"} {
+		wantEqual(t, "cookies for "+path, len(s.client().get(path).wantHeader("Cache-Control", want).Cookies()), 1)
+	}
+}
+
+func TestRenamedCookieKeepsSeatsAndPlaces(t *testing.T) {
+	s := serve(t, site(oneSeat))
+	in, waiter := s.insider(), s.waiter()
+	s.reload(site(oneSeat + "; cookie_name line"))
+	wantEqual(t, "new cookie", in.enters().Cookies()[0].Name, "line")
+	in.enters().wantHeader("Set-Cookie", "")
+	waiter.waitsAt(1)
+	s.wantCounts(1, 0, 1)
 }

@@ -16,8 +16,9 @@ const (
 	newSecret = "a new secret, also long enough to be one"
 )
 
-func (s *server) storedRooms() []string {
-	return must(filepath.Glob(filepath.Join(s.dir, "caddy", "waiting_room", "*")))
+// stored lists what matches in Caddy's storage.
+func (s *server) stored(pattern string) []string {
+	return must(filepath.Glob(filepath.Join(s.dir, "caddy", pattern)))
 }
 
 func TestReloadsKeepSeatsPlacesAndCounters(t *testing.T) {
@@ -31,7 +32,7 @@ func TestReloadsKeepSeatsPlacesAndCounters(t *testing.T) {
 		s.wantCounts(1, 0, 2)
 		wantEqual(t, "tickets_rejected", s.status("default").TicketsRejected, 1)
 		wantEqual(t, "inside the second room", s.status("second").Inside, 1)
-		wantEqual(t, "rooms in storage", len(s.storedRooms()), 2)
+		wantEqual(t, "rooms in storage", len(s.stored("waiting_room/*")), 2)
 		last.waitsAt(2)
 		first.waitsAt(1)
 		in.enters()

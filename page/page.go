@@ -1,72 +1,71 @@
-// Package page renders what a visitor sees while waiting.
 package page
 
 import (
 	"bytes"
-	_ "embed" // xcaddy runs no asset build
-	"fmt"
-	"html/template"
-	"net/http"
+	"cmp"
 	"net/url"
-	"strings"
+	"sync"
+	"sync/atomic"
 )
 
-// State is what a visitor is told. Its JSON is the body of the room's other
-// answers, and leaves out what has no meaning.
-type State struct {
-	Status     string `json:"status"`
-	Room       string `json:"room"`
-	Position   int    `json:"position,omitempty"`
-	Ahead      *int   `json:"ahead,omitempty"`
-	Waiting    *int   `json:"waiting,omitempty"`
-	ETASeconds *int   `json:"eta_seconds,omitempty"`
-	RetryAfter int    `json:"retry_after,omitempty"`
-	// NoTicket says that the request brought no valid cookie.
-	NoTicket bool `json:"no_ticket,omitempty"`
+// compressAbove is what fits in a connection's first round trip.
+const compressAbove = 14_000
+
+// Page is a body inside the shell, parsed and ready to render.
+type Page struct {
+	pieces pieces
+	// language is that of the page's own text, if it says so.
+	language *Language
+	declared bool
+
+	cacheKey    uint64
+	compressing sync.Mutex
 }
 
-var (
-	//go:embed page.html
-	markup string
-	//go:embed shell.js
-	script string
+var pagesCompiled atomic.Uint64
 
-	document = template.Must(template.New("page").Funcs(template.FuncMap{"inWords": inWords}).Parse(markup))
-)
-
-// Render returns the page for a request with that method and URL.
-func Render(state State, method string, asked *url.URL) ([]byte, error) {
-	var out bytes.Buffer
-	err := document.Execute(&out, map[string]any{
-		"State":   state,
-		"Method":  method,
-		"Unsent":  method != http.MethodGet && method != http.MethodHead,
-		"Address": sameAddress(asked),
-		"Script":  template.JS(script),
-	})
-	return out.Bytes(), err
+func compile(text string) (page *Page, warnings []string) {
+	s := new(source)
+	s.parse(text)
+	page = &Page{pieces: s.wrap(), declared: s.lang != "", cacheKey: pagesCompiled.Add(1)}
+	page.language, _ = FindLanguage(s.lang) // one that is not built in gets the fallback's words
+	return page, s.warnings
 }
 
-// sameAddress returns a reference to the URL that was asked for, without its
-// fragment. It is relative, so it is right behind a proxy that strips a prefix,
-// and no path such as //other.example can lead off the site.
-func sameAddress(asked *url.URL) string {
-	if asked.RawQuery != "" || asked.ForceQuery {
-		return "?" + asked.RawQuery
+// Request is what a page needs to know of the request that it answers.
+type Request struct {
+	Method string
+	URL    *url.URL
+	// Preferred is the visitor's language, or nil. Fallback is the site's.
+	Preferred, Fallback *Language
+	// Framed says that the page is for an iframe.
+	Framed bool
+	// Gzip says that the visitor accepts that encoding.
+	Gzip bool
+}
+
+// view is one rendering.
+type view struct {
+	Request
+	state    *State
+	language *Language
+}
+
+// Render returns the whole document, and whether it is compressed with gzip.
+func (p *Page) Render(state State, request Request) (body []byte, gzipped bool) {
+	v := &view{Request: request, state: &state, language: cmp.Or(request.Preferred, request.Fallback)}
+	if p.declared {
+		v.language = cmp.Or(p.language, request.Fallback)
 	}
-	path := asked.EscapedPath()
-	return "./" + path[strings.LastIndexByte(path, '/')+1:]
-}
-
-// inWords is the same as the function of that name in shell.js.
-func inWords(seconds int) string {
-	switch minutes := (seconds + 30) / 60; {
-	case seconds < 60:
-		return "less than a minute"
-	case minutes == 1:
-		return "about 1 minute"
-	case minutes < 120:
-		return fmt.Sprintf("about %d minutes", minutes)
+	filled, size := make([][]byte, len(p.pieces)), 0
+	for i, piece := range p.pieces {
+		if filled[i] = piece.fixed; piece.slot != nil {
+			filled[i] = []byte(piece.slot(v))
+		}
+		size += len(filled[i])
 	}
-	return fmt.Sprintf("about %d hours", (seconds+1800)/3600)
+	if size > compressAbove && request.Gzip {
+		return p.gzip(filled), true
+	}
+	return bytes.Join(filled, nil), false
 }

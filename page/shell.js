@@ -1,57 +1,174 @@
+// The shell's script. It is sent with every page, less its comments and
+// indentation, so comments must have their lines to themselves.
+// A browser too old to parse it gets the refresh tag, as if scripts were off.
+
+/**
+ * @typedef {{status: string, room: string, retry_after: number, no_ticket?: boolean, variables?: Record<string, string>}} Answer
+ * @typedef {Record<string, string[]>} Binding
+ */
 (() => {
-  const { answer: first, method } = JSON.parse(document.getElementById("wr-state").textContent);
-  const unsent = method !== "GET" && method !== "HEAD";
-  const byId = (id) => document.getElementById(id);
-  let last = first, cookieless = 0;
+  /** @type {{first: Answer, bindings: Binding[] | null, names: string[] | null, language: string, method: string, notices: Record<string, string>}} */
+  const { first, bindings, names, language, method, notices } = JSON.parse(document.getElementById("wr-data")?.textContent ?? "");
+  const unsent = method !== "GET";
+  const values = { ...first.variables };
+  /** @type {(() => void)[]} */
+  const painters = [];
+  /** @type {HTMLElement | null} */
+  let notice = null;
+  let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = 0;
+  let busy = false, done = false, cannotFetch = false, cookieless = 0, strangers = 0;
 
-  // The refresh tag that follows is for browsers in which this script does not run.
-  document.write("<noscript>");
+  /** @param {string[]} parts */
+  const fill = (parts) => parts.map((part, i) => (i % 2 ? values[part] : part)).join("");
+  const paint = () => painters.forEach((painter) => painter());
 
-  const inWords = (seconds) => {
-    const minutes = Math.round(seconds / 60);
-    if (seconds < 60) return "less than a minute";
-    if (minutes < 120) return `about ${minutes} minute${minutes > 1 ? "s" : ""}`;
-    return `about ${Math.round(seconds / 3600)} hours`;
-  };
-
-  const show = (status) => {
-    for (const section of document.querySelectorAll("[data-when]")) section.hidden = section.dataset.when !== status;
-    byId("next").hidden = status === "blocked" || status === "admitted";
-    byId("cookies")?.remove();
-  };
-
-  const after = (seconds, action) => {
-    byId("countdown").textContent = seconds;
-    const due = Date.now() + seconds * 1000;
-    const ticker = setInterval(() => { byId("countdown").textContent = Math.max(0, Math.round((due - Date.now()) / 1000)); }, 1000);
-    setTimeout(() => { clearInterval(ticker); action(); }, seconds * 1000);
-  };
-
-  const leave = () => (unsent ? show("admitted") : location.reload());
-
-  const checkIn = async () => {
-    let answer;
-    try {
-      const response = await fetch(location.href, { method, headers: { "Waiting-Room-Poll": "1" }, cache: "no-store" });
-      if (response.status >= 500) throw new Error("unavailable");
-      answer = response.headers.has("Waiting-Room") ? await response.json() : null;
-    } catch {
-      return after(first.retry_after, checkIn);
+  const bind = () => {
+    const walker = document.createTreeWalker(document, NodeFilter.SHOW_COMMENT);
+    while (walker.nextNode()) {
+      const mark = walker.currentNode, binding = bindings?.[Number(/^wr (\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
+      if (!binding) continue;
+      let painted = fill(binding[""]);
+      if (!painted) mark.parentNode?.insertBefore(new Text(), mark);
+      // Not the node itself but whatever is there now: page translation replaces it.
+      painters.push(() => {
+        if (painted !== fill(binding[""])) mark.previousSibling?.replaceWith((painted = fill(binding[""])));
+      });
     }
-    if (answer?.room !== first.room) return after(first.retry_after, leave);
-    const gaveTicket = (a) => a.status === "waiting" || a.status === "admitted";
-    cookieless = answer.no_ticket && gaveTicket(last) ? cookieless + 1 : 0;
-    last = answer;
-    if (cookieless > 1) return show("blocked");
-    if (answer.no_ticket && gaveTicket(answer)) return checkIn();
-    if (answer.status === "admitted") return leave();
-    show(answer.status);
-    byId("ahead").textContent = answer.ahead;
-    byId("wait").textContent = inWords(answer.eta_seconds);
-    after(answer.retry_after, checkIn);
+    for (const element of document.querySelectorAll("[data-wr]")) {
+      for (const [name, parts] of Object.entries(bindings?.[Number(element.getAttribute("data-wr"))] ?? {})) {
+        let painted = fill(parts);
+        painters.push(() => {
+          if (painted === (painted = fill(parts))) return;
+          if (name) element.setAttribute(name, painted);
+          else element.textContent = painted;
+        });
+      }
+    }
   };
+
+  /** @type {(text: string, label?: string, action?: () => void) => void} */
+  const say = (text, label, action) => {
+    if (!notice || notice.textContent === text) return;
+    notice.hidden = !text;
+    notice.textContent = text;
+    if (label && action) {
+      const button = Object.assign(document.createElement("button"), { textContent: label, onclick: action });
+      button.style.cssText = "font:inherit;margin:4px 12px;padding:6px 14px;cursor:pointer";
+      notice.append(button);
+    }
+    if (!notice.isConnected) document.body.prepend(notice);
+  };
+  const sayNothingNew = () => say(unsent ? notices.unsent : "");
+
+  /** @type {(status: string, variables?: Record<string, string>) => void} */
+  const show = (status, variables) => {
+    const spoken = values.SUMMARY;
+    Object.assign(values, variables);
+    // A screen reader hears of a new status at once, and of the figures once a minute.
+    if (status === shown && Date.now() - spokenAt < 60000) values.SUMMARY = spoken;
+    else spokenAt = Date.now();
+    document.documentElement.dataset.wrStatus = shown = status;
+    paint();
+  };
+
+  const countDown = () => {
+    values.COUNTDOWN = String(Math.max(0, Math.round((due - Date.now()) / 1000)));
+    paint();
+  };
+
+  /** @param {number} seconds */
+  const checkAfter = (seconds) => {
+    due = Date.now() + seconds * 1000;
+    timer = setTimeout(check, seconds * 1000);
+    countDown();
+  };
+
+  const goOn = () => {
+    done = true;
+    if (unsent) say(notices.resend, notices.back, () => history.back());
+    // Never at once after loading, so that no misconfiguration makes a tight loop.
+    else setTimeout(() => location.reload(), 1000 - performance.now());
+  };
+
+  const cookiesBlocked = () => {
+    cookieless = 0;
+    const heading = notices.cookies_heading;
+    show("blocked", { HEADING: heading, TITLE: heading, SUMMARY: "", EXPLANATION: "" });
+    if (self === top || unsent) say(notices.cookies, notices.retry, check);
+    else say(notices.cookies, notices.own_tab, () => open(location.href));
+  };
+
+  // Null means that something other than a room answered.
+  /** @returns {Promise<Answer | null>} */
+  const poll = async () => {
+    const abort = new AbortController();
+    setTimeout(() => abort.abort(), 15000);
+    // The method and Accept are the page's own, so that the same matchers apply.
+    const response = await fetch(location.href, {
+      method, cache: "no-store", redirect: "manual", signal: abort.signal,
+      headers: { Accept: "text/html", "Waiting-Room-Poll": "1", "Waiting-Room-Page": [language, shown, ...(names ?? [])].join(" ") },
+    });
+    if (response.headers.has("Waiting-Room")) return response.headers.get("Content-Type")?.includes("json") ? response.json() : null;
+    if (response.status >= 500 || response.status === 429) throw new Error("a proxy in front is in trouble");
+    return null;
+  };
+
+  /** @param {Answer} answer */
+  const setsCookie = (answer) => !["full", "limited", "closed", "unavailable"].includes(answer.status);
+
+  /** @param {Answer | null} answer */
+  const follow = (answer) => {
+    // The room is gone, or another room comes first: only loading the page can tell more.
+    if (answer?.room !== first.room) return strangers++ && !(unsent && answer) ? goOn() : checkAfter(first.retry_after);
+    strangers = 0;
+    cookieless = answer.no_ticket && setsCookie(last) ? cookieless + 1 : 0;
+    last = answer;
+    if (cookieless > 1) return cookiesBlocked();
+    if (answer.no_ticket && setsCookie(answer)) return checkAfter(0);
+    sayNothingNew();
+    show(answer.status, answer.variables);
+    if (answer.status === "admitted") goOn();
+    else if (answer.status !== "closed") checkAfter(answer.retry_after);
+    dispatchEvent(new CustomEvent("waitingroom:update", { detail: answer }));
+  };
+
+  const check = async () => {
+    if (busy || done) return;
+    if (cannotFetch) return unsent || goOn();
+    clearTimeout(timer);
+    busy = true;
+    askedAt = Date.now();
+    try {
+      follow(await poll());
+    } catch {
+      if (!cannotFetch) say(notices.offline);
+      // Spread out, so that a server that comes back is not met by everyone at once.
+      checkAfter(first.retry_after + Math.random() * 2);
+    }
+    busy = false;
+  };
+
+  const checkSoon = () => document.hidden || Date.now() - askedAt < 1000 || check();
+
   addEventListener("securitypolicyviolation", (event) => {
-    if (event.effectiveDirective === "connect-src" && event.disposition === "enforce") after(first.retry_after, leave);
+    if (event.effectiveDirective === "connect-src" && event.disposition === "enforce" && event.blockedURI === location.href.split("#")[0]) {
+      cannotFetch = true;
+      sayNothingNew();
+    }
   });
-  addEventListener("DOMContentLoaded", checkIn);
+  addEventListener("DOMContentLoaded", () => {
+    notice = document.getElementById("wr-notice");
+    spokenAt = Date.now();
+    due = Date.now() + first.retry_after * 1000;
+    bind();
+    sayNothingNew();
+    setInterval(countDown, 1000);
+    document.addEventListener("visibilitychange", checkSoon);
+    addEventListener("online", checkSoon);
+    check();
+  });
+
+  // Last, so that a failure above leaves the refresh tag that follows in force.
+  // A plain noscript element would not do: it is also ignored when a CSP blocks this script.
+  document.write("<noscript>");
 })();

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
@@ -26,6 +27,7 @@ type Room struct {
 
 	state           atomic.Pointer[state] // nil until Apply or Close
 	started         chan struct{}
+	reportLateStart func()
 	ticketsRejected atomic.Uint64
 	keepers         keepers
 
@@ -36,14 +38,28 @@ type Room struct {
 // state is replaced whole, so that a request sees one config throughout.
 type state struct {
 	settings.Settings
-	signer *ticket.Signer
-	tables *running // nil when the mode is off
+	// formerCookieName is still read, so that renaming the cookie ends no seat.
+	formerCookieName string
+	signer           *ticket.Signer
+	tables           *running         // nil when the mode is off
+	bots             *crawlers.Ranges // nil also when verified_bots is
 }
 
 var offState = &state{Settings: settings.Settings{Mode: settings.Off}}
 
+// Config is a room's settings, with what they refer to read in.
+type Config struct {
+	// The secrets have their placeholders filled in.
+	settings.Settings
+	Bots crawlers.Sources
+}
+
 // New returns a room that has not started.
-func New(name string) *Room { return &Room{name: name, started: make(chan struct{})} }
+func New(name string, log *zap.Logger) *Room {
+	return &Room{name: name, started: make(chan struct{}), reportLateStart: sync.OnceFunc(func() {
+		log.Error("letting requests pass uncounted, because the room has not started yet", zap.String("room", name))
+	})}
+}
 
 // Name returns the room's name.
 func (r *Room) Name() string { return r.name }
@@ -52,19 +68,25 @@ func (r *Room) Name() string { return r.name }
 func (r *Room) Started() bool { return r.state.Load() != nil }
 
 // Apply starts the room, or changes its settings and keeps every seat and place.
-// The secrets must have their placeholders filled in.
-func (r *Room) Apply(config settings.Settings, storage Storage, log *zap.Logger) {
+func (r *Room) Apply(config Config, storage Storage, log *zap.Logger) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
 	// Generated secrets go on verifying beside configured ones, so that setting `secret` is a rotation too.
 	generated := r.secret.load(r.name, storage, len(config.Secrets) == 0, log)
 	secrets := slices.Concat(config.Secrets, generated)
-	config.CookieName = cmp.Or(config.CookieName, "wr_"+r.name)
-	next := &state{Settings: config, signer: ticket.NewSigner(r.name, config.Bind, secrets[0], secrets[1:]...)}
+	config.CookieName = config.CookieNameOf(r.name)
+	next := &state{Settings: config.Settings, signer: ticket.NewSigner(r.name, config.Bind, secrets[0], secrets[1:]...)}
 
 	if config.Mode == settings.Active {
-		if previous := r.state.Load(); previous != nil && previous.tables != nil {
+		previous := cmp.Or(r.state.Load(), offState)
+		if next.formerCookieName = previous.formerCookieName; previous.CookieName != config.CookieName {
+			next.formerCookieName = previous.CookieName
+		}
+		if config.VerifiedBots {
+			next.bots = crawlers.Start(config.Bots, previous.bots, storage, log)
+		}
+		if previous.tables != nil {
 			next.tables = previous.tables
 			next.tables.Configure(config.Rules)
 		} else {
@@ -82,11 +104,16 @@ func (r *Room) Close() {
 }
 
 func (r *Room) replaceLocked(next *state) {
-	switch previous := r.state.Swap(next); {
-	case previous == nil:
+	previous := r.state.Swap(next)
+	if previous == nil {
 		close(r.started)
-	case previous.tables != nil && previous.tables != next.tables:
+		return
+	}
+	if previous.tables != nil && previous.tables != next.tables {
 		close(previous.tables.stop)
+	}
+	if previous.bots != nil && previous.bots != next.bots {
+		previous.bots.Stop()
 	}
 }
 
@@ -99,6 +126,7 @@ func (r *Room) current() *state {
 	case <-r.started:
 		return r.state.Load()
 	case <-time.After(startTimeout):
+		r.reportLateStart()
 		return offState
 	}
 }

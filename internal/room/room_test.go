@@ -16,10 +16,10 @@ import (
 // inVirtualTime runs a test on a room of one seat, under a clock that jumps when all is idle.
 func inVirtualTime(t *testing.T, test func(t *testing.T, r *Room, start func())) {
 	synctest.Test(t, func(t *testing.T) {
-		r := New("shop")
+		r := New("shop", zap.NewNop())
 		defer r.Close()
 		config, _ := settings.Given{"mode": {"active"}, "capacity": {"1"}}.Resolve()
-		test(t, r, func() { r.Apply(config, newStorage(), zap.NewNop()) })
+		test(t, r, func() { r.Apply(Config{Settings: config}, newStorage(), zap.NewNop()) })
 	})
 }
 
@@ -27,11 +27,11 @@ func withTicket(d Decision) Visitor { return Visitor{Cookies: []string{d.CookieN
 
 func TestFirstRequestWaitsForTheRoomButNotForEver(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
-		if got := r.Visit(Visitor{}); !got.Off {
+		if got := r.Visit(Visitor{}); got.Uncounted != RoomOff {
 			t.Errorf("a room that never started decided %+v", got)
 		}
 		time.AfterFunc(time.Second, start)
-		if got := r.Visit(Visitor{}); got.Off || got.Ticket == "" {
+		if got := r.Visit(Visitor{}); got.Uncounted != "" || got.Ticket == "" {
 			t.Errorf("a room that was starting decided %+v", got)
 		}
 	})

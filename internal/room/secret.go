@@ -46,7 +46,7 @@ func (g *generatedSecret) load(room string, storage Storage, needed bool, log *z
 	defer cancel()
 	key := "waiting_room/" + room + "/secret.json"
 
-	stored, err := readSecret(ctx, storage, key)
+	stored, err := within(ctx, func() (string, error) { return readSecret(ctx, storage, key) })
 	missing := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case err == nil:
@@ -55,7 +55,8 @@ func (g *generatedSecret) load(room string, storage Storage, needed bool, log *z
 			g.current = rand.Text() + rand.Text()
 		}
 		if missing {
-			stored, err = createSecret(ctx, storage, key, g.current)
+			candidate := g.current
+			stored, err = within(ctx, func() (string, error) { return createSecret(ctx, storage, key, candidate) })
 		}
 		if err != nil {
 			log.Error("cannot keep the room's secret in storage, so a restart may lose every seat and place; repair the storage and reload, or set `secret`",
@@ -69,6 +70,25 @@ func (g *generatedSecret) load(room string, storage Storage, needed bool, log *z
 		g.current, g.previous = stored, g.current
 	}
 	return slices.DeleteFunc([]string{g.current, g.previous}, func(s string) bool { return s == "" })
+}
+
+// within gives up on a call when ctx ends. Caddy's file storage ignores the context, and a mount can hang.
+func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := call()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		return *new(T), ctx.Err()
+	}
 }
 
 func readSecret(ctx context.Context, storage Storage, key string) (string, error) {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
@@ -93,4 +95,25 @@ func TestDeletedRecordRetiresASecretThatIsNotNeeded(t *testing.T) {
 	if got, _ := load(&g, storage, false); len(got) != 0 || len(storage.records) != 0 {
 		t.Errorf("%d secrets, %d records", len(got), len(storage.records))
 	}
+}
+
+type hungStorage struct {
+	Storage
+	released chan struct{}
+}
+
+func (s hungStorage) Load(context.Context, string) ([]byte, error) {
+	<-s.released
+	return nil, fs.ErrNotExist
+}
+
+func TestHungStorageCostsItsTimeoutAndNoMore(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		storage, began := hungStorage{released: make(chan struct{})}, time.Now()
+		defer close(storage.released)
+		secrets, complaints := load(new(generatedSecret), storage, true)
+		if len(secrets) != 1 || complaints != 1 || time.Since(began) != storageTimeout {
+			t.Errorf("%d secrets and %d complaints after %v", len(secrets), complaints, time.Since(began))
+		}
+	})
 }

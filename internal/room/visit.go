@@ -23,27 +23,63 @@ type Visitor struct {
 	Purpose admission.Purpose
 }
 
+// Exemption is a reason to pass a room uncounted, in the word that logs are given.
+type Exemption string
+
+// The exemptions.
+const (
+	Bypassed Exemption = "bypassed"
+	Bot      Exemption = "bot"
+	RoomOff  Exemption = "off"
+)
+
+// Exempt returns the decision for a request that is not counted.
+func Exempt(why Exemption) Decision {
+	return Decision{Verdict: admission.Verdict{Outcome: admission.Admitted}, Uncounted: why}
+}
+
 // Decision is a room's answer to a Visitor.
 type Decision struct {
 	admission.Verdict
-	// Off says that the visitor is admitted because the room does nothing.
-	Off bool
+	// Uncounted says why a visitor is admitted without a seat, and is empty for all others.
+	Uncounted Exemption
 	// HadTicket says that the request carried a ticket that verified.
 	HadTicket bool
 	// Ticket, if not empty, is to be set as the cookie CookieName.
 	Ticket, CookieName string
-	// RetryAfter is the whole seconds until the next check-in, for those not admitted.
+
+	// The rest is for those who are not admitted.
+
+	// RetryAfter is the whole seconds until the next check-in.
 	RetryAfter int
+	Capacity   int
+	Message    string
+}
+
+// IsBot reports whether the visitor comes from a verified bot's address.
+func (r *Room) IsBot(visitor *Visitor) bool {
+	bots := r.current().bots
+	if bots == nil {
+		return false
+	}
+	if len(visitor.Cookies) == 0 { // crawlers keep none, so most requests are spared this
+		bots.Expect(visitor.UserAgent)
+	}
+	return bots.Contains(visitor.Address)
 }
 
 // Visit decides one request.
 func (r *Room) Visit(visitor Visitor) Decision {
 	s := r.current()
 	if s.tables == nil {
-		return Decision{Verdict: admission.Verdict{Outcome: admission.Admitted}, Off: true}
+		return Exempt(RoomOff)
 	}
 
-	held, hasTicket := r.readTicket(s, &visitor)
+	held, hasTicket := r.readTicket(s, s.CookieName, &visitor)
+	if !hasTicket && s.formerCookieName != "" {
+		held, hasTicket = r.readTicket(s, s.formerCookieName, &visitor)
+		held.Outdated = hasTicket
+	}
 	at := now()
 	if !hasTicket {
 		held.Claim.ID = table.NewID()
@@ -64,14 +100,15 @@ func (r *Room) Visit(visitor Visitor) Decision {
 		// Jitter spreads out a crowd that arrived in the same second.
 		jitter := int(admission.Jitter / time.Second)
 		decision.RetryAfter = int(s.Refresh/time.Second) - jitter + rand.IntN(2*jitter+1)
+		decision.Capacity, decision.Message = s.Capacity, s.Message
 	}
 	return decision
 }
 
 // readTicket returns the latest of the request's tickets that verify.
-func (r *Room) readTicket(s *state, visitor *Visitor) (latest ticket.Verified, found bool) {
+func (r *Room) readTicket(s *state, cookieName string, visitor *Visitor) (latest ticket.Verified, found bool) {
 	tried := 0
-	for text := range cookieValues(visitor.Cookies, s.CookieName) {
+	for text := range cookieValues(visitor.Cookies, cookieName) {
 		if t, ok := s.signer.Verify(text, visitor.Client); ok && (!found || t.Claim.Issued > latest.Claim.Issued) {
 			latest, found = t, true
 		}

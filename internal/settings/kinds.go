@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // kind is how a type of value is read.
@@ -91,6 +92,20 @@ func formatDuration(d time.Duration) string {
 		return fmt.Sprintf("%dm", d/time.Minute)
 	}
 	return fmt.Sprintf("%ds", d/time.Second)
+}
+
+func plainText(field func(*Settings) *string, most int) kind {
+	return kind{want: fmt.Sprintf("up to %d characters of text, in quotes", most), parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = text
+		return text, utf8.ValidString(text) && utf8.RuneCountInString(text) <= most
+	}}
+}
+
+func list(field func(*Settings) *[]string, want string) kind {
+	return kind{want: want, list: true, parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = append(*field(s), text)
+		return text, text != ""
+	}}
 }
 
 // MinSecretLength applies to a secret once its placeholders are filled in.

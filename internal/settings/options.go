@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -21,13 +22,20 @@ const (
 // Settings are a room's options, checked and with the defaults filled in.
 type Settings struct {
 	admission.Rules
-	Mode Mode
-	Bind ticket.Bind
+	Mode         Mode
+	Bind         ticket.Bind
+	Message      string
+	VerifiedBots bool
+	// BotRanges are ranges, files and URLs. None means the default lists.
+	BotRanges []string
 	// Secrets may still hold placeholders. None means a generated one.
 	Secrets []string
 	// CookieName is empty for the default, which depends on the room's name.
 	CookieName string
 }
+
+// CookieNameOf returns the cookie's name for a room with these settings.
+func (s *Settings) CookieNameOf(room string) string { return cmp.Or(s.CookieName, "wr_"+room) }
 
 // CookieLife is how long browsers keep a ticket, and so the limit of any longer duration.
 const CookieLife = 24 * time.Hour
@@ -57,6 +65,9 @@ var Options = []Option{
 		{"address", ticket.BindAddress}, {"network", ticket.BindNetwork}, {"browser", ticket.BindBrowser}, {"none", ticket.BindNone},
 	})},
 	{"recovery", "60s", duration(func(s *Settings) *time.Duration { return &s.Recovery }, 0, CookieLife)},
+	{"message", "", plainText(func(s *Settings) *string { return &s.Message }, 500)},
+	{"verified_bots", "on", word(func(s *Settings) *bool { return &s.VerifiedBots }, []choice[bool]{{"on", true}, {"off", false}})},
+	{"bot_ranges", "", list(func(s *Settings) *[]string { return &s.BotRanges }, "address ranges, files of them, or http(s) URLs")},
 	{"secret", "", secrets(func(s *Settings) *[]string { return &s.Secrets })},
 	{"cookie_name", "", cookieName(func(s *Settings) *string { return &s.CookieName })},
 }

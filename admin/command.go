@@ -1,0 +1,37 @@
+package admin
+
+import (
+	"fmt"
+
+	caddycmd "github.com/caddyserver/caddy/v2/cmd"
+	"github.com/spf13/cobra"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
+)
+
+func init() {
+	caddycmd.RegisterCommand(caddycmd.Command{
+		Name:      "waiting-room",
+		Short:     "Commands for waiting rooms",
+		CobraFunc: func(cmd *cobra.Command) { cmd.AddCommand(pageCommand()) },
+	})
+}
+
+func pageCommand() *cobra.Command {
+	var tag string
+	cmd := &cobra.Command{
+		Use:     "page",
+		Short:   "Prints the built-in waiting page, to copy and edit",
+		Example: "  caddy waiting-room page > waiting.html",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			language, err := page.FindLanguage(tag)
+			if err == nil {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), language.Body())
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&tag, "language", "l", "en", "The language of its text")
+	return cmd
+}

@@ -1,0 +1,32 @@
+package page
+
+import (
+	_ "embed" // xcaddy runs no asset build
+	"html"
+	"strings"
+)
+
+//go:embed builtin.html
+var builtinBody string
+
+// Body returns the built-in body in this language, as a file that Load accepts.
+func (l *Language) Body() string {
+	w := &l.words
+	return strings.NewReplacer(
+		"{{lang}}", l.name,
+		"{{dir}}", w.Direction,
+		"{{ahead}}", html.EscapeString(w.Ahead),
+		"{{wait}}", html.EscapeString(w.Wait),
+		"{{demand}}", html.EscapeString(w.Demand),
+		"{{progress}}", html.EscapeString(w.Progress),
+		"{{next_check}}", strings.Replace(html.EscapeString(w.NextCheck), "{n}", "<span>%WR_COUNTDOWN</span>", 1),
+	).Replace(builtinBody)
+}
+
+// Page returns the built-in page in this language.
+func (l *Language) Page() *Page { return l.builtin() }
+
+func compileBuiltin(l *Language) *Page {
+	page, _ := compile(compact(l.Body())) // a test sees to it that there are no warnings
+	return page
+}

@@ -1,0 +1,250 @@
+package page
+
+import (
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	markup "golang.org/x/net/html"
+)
+
+// pieces is a stretch of a page: fixed text, and slots that are filled per visitor.
+type pieces []piece
+
+type piece struct {
+	fixed []byte
+	slot  func(*view) string
+}
+
+func (p *pieces) add(more ...piece) {
+	for _, next := range more {
+		if last := len(*p) - 1; next.slot == nil && last >= 0 && (*p)[last].slot == nil {
+			(*p)[last].fixed = append((*p)[last].fixed, next.fixed...)
+		} else {
+			*p = append(*p, piece{slices.Clone(next.fixed), next.slot})
+		}
+	}
+}
+
+func (p *pieces) text(text string)             { p.add(piece{fixed: []byte(text)}) }
+func (p *pieces) slot(fill func(*view) string) { p.add(piece{slot: fill}) }
+
+// binding tells the script how to keep one text or element current. It maps an
+// attribute's name, or "" for the text, to literals and variable names in turn.
+type binding map[string][]string
+
+type token struct {
+	markup.Token
+	raw string
+}
+
+// source is a page file taken apart, so that the shell can go in between.
+// Its bytes stay as they are, except in the tags that hold a variable.
+type source struct {
+	head, body pieces
+	// htmlAttributes and bodyAttributes are as written after the tag's name.
+	htmlAttributes, bodyAttributes pieces
+	// lang and dir are those of <html>, or else of the element that begins the body.
+	lang, dir         string
+	hasTitle, hasIcon bool
+
+	bindings []binding
+	used     []string
+	warnings []string
+
+	inBody    bool
+	templates int // open <template> elements
+}
+
+var (
+	headElements    = []string{"base", "link", "meta", "noscript", "script", "style", "template", "title"}
+	rawTextElements = []string{"iframe", "noembed", "noframes", "noscript", "script", "style", "textarea", "title", "xmp"}
+)
+
+func tokenize(text string) (tokens []token) {
+	tokenizer := markup.NewTokenizer(strings.NewReader(text))
+	for tokenizer.Next() != markup.ErrorToken {
+		raw := string(tokenizer.Raw()) // before Token rewrites it
+		tokens = append(tokens, token{tokenizer.Token(), raw})
+		if !tokens[len(tokens)-1].opensRawText() {
+			tokenizer.NextIsNotRawText()
+		}
+	}
+	return tokens
+}
+
+// opensRawText is false for the <style/> and <title/> that drawing programs put in SVG.
+func (t *token) opensRawText() bool {
+	return slices.Contains(rawTextElements, t.Data) && (t.Type == markup.StartTagToken || t.Type == markup.SelfClosingTagToken && t.Data == "script")
+}
+
+func (t *token) attribute(name string) string {
+	for _, attribute := range t.Attr {
+		if attribute.Key == name {
+			return attribute.Val
+		}
+	}
+	return ""
+}
+
+func (s *source) parse(text string) {
+	for tokens := tokenize(text); len(tokens) > 0; tokens = tokens[1:] {
+		switch t := &tokens[0]; t.Type {
+		case markup.StartTagToken, markup.SelfClosingTagToken:
+			var content *token
+			if t.opensRawText() && len(tokens) > 1 && tokens[1].Type == markup.TextToken {
+				content, tokens = &tokens[1], tokens[1:]
+			}
+			s.element(t, content)
+		case markup.EndTagToken:
+			if t.Data == "template" && s.templates > 0 {
+				s.templates--
+			}
+			if t.Data != "head" {
+				s.out().text(t.raw)
+			}
+		case markup.TextToken:
+			s.inBody = s.inBody || s.templates == 0 && strings.TrimSpace(t.raw) != ""
+			s.expand(s.out(), t.raw, inText)
+			if parts := s.split(t.Data); len(parts) > 1 {
+				// A comment, because an element around the value would catch the page's own CSS.
+				s.out().text(fmt.Sprintf("<!--wr %d-->", s.bind(binding{"": parts})))
+			}
+		case markup.CommentToken:
+			s.out().text(t.raw)
+		}
+	}
+}
+
+func (s *source) out() *pieces {
+	if s.inBody {
+		return &s.body
+	}
+	return &s.head
+}
+
+func (s *source) element(tag, content *token) {
+	opensBody := !s.inBody && s.templates == 0 && !slices.Contains(headElements, tag.Data)
+	if opensBody {
+		s.noteLanguage(tag)
+	}
+	switch {
+	case tag.Data == "html":
+		s.attributes(&s.htmlAttributes, tag, binding{})
+	case tag.Data == "head":
+	case tag.Data == "body":
+		s.inBody = true
+		s.attributes(&s.bodyAttributes, tag, binding{})
+	case tag.Data == "meta" && strings.EqualFold(tag.attribute("http-equiv"), "refresh"):
+		s.warn("its own refresh tag is left out, because the shell has one")
+	default:
+		s.hasTitle = s.hasTitle || tag.Data == "title" && !s.inBody
+		s.hasIcon = s.hasIcon || tag.Data == "link" && slices.Contains(strings.Fields(strings.ToLower(tag.attribute("rel"))), "icon")
+		s.inBody = s.inBody || opensBody
+		if tag.Data == "template" {
+			s.templates++
+		}
+		s.copyElement(tag, content)
+	}
+}
+
+func (s *source) noteLanguage(tag *token) {
+	if s.lang == "" {
+		s.lang = tag.attribute("lang")
+	}
+	if s.dir == "" {
+		s.dir = tag.attribute("dir")
+	}
+}
+
+// copyElement writes a start tag, and the content if it is raw text, where no comment can go.
+func (s *source) copyElement(tag, content *token) {
+	out, live := s.out(), binding{}
+	within, special := inRawText[tag.Data]
+	if !special {
+		within = inText
+	}
+	if content != nil && (tag.Data == "title" || tag.Data == "textarea" || tag.Data == "style") {
+		s.keepCurrent(live, "", content.Data, within)
+	}
+	if len(live) == 0 && !strings.Contains(tag.raw, "%WR_") {
+		out.text(tag.raw)
+	} else {
+		out.text("<" + tag.Data)
+		s.attributes(out, tag, live)
+		if tag.Type == markup.SelfClosingTagToken {
+			out.text("/")
+		}
+		out.text(">")
+	}
+	if content != nil {
+		s.expand(out, content.raw, within)
+	}
+}
+
+// attributes writes them all in quotes, so that no value can end one.
+func (s *source) attributes(out *pieces, tag *token, live binding) {
+	for _, attribute := range tag.Attr {
+		within := attributeContext(attribute.Key)
+		out.text(" " + attribute.Key + `="`)
+		s.expand(out, html.EscapeString(attribute.Val), within)
+		out.text(`"`)
+		s.keepCurrent(live, attribute.Key, attribute.Val, within)
+	}
+	if len(live) > 0 {
+		out.text(fmt.Sprintf(` data-wr="%d"`, s.bind(live)))
+	}
+}
+
+func (s *source) keepCurrent(live binding, target, text string, within context) {
+	parts := s.split(text)
+	for i := 1; i < len(parts); i += 2 {
+		if within.code && !variables[parts[i]].plain {
+			return
+		}
+	}
+	if len(parts) > 1 {
+		live[target] = parts
+	}
+}
+
+func (s *source) bind(b binding) int {
+	s.bindings = append(s.bindings, b)
+	return len(s.bindings) - 1
+}
+
+func (s *source) expand(out *pieces, text string, within context) {
+	for i, part := range s.split(text) {
+		if i%2 == 0 {
+			out.text(part)
+			continue
+		}
+		value := variables[part].value
+		out.slot(func(v *view) string { return within.escape(value(v.state, v.language)) })
+	}
+}
+
+// split returns literals and the names of variables in turn. An unknown name stays in its literal.
+func (s *source) split(text string) (parts []string) {
+	start := 0
+	for _, match := range variablePattern.FindAllStringIndex(text, -1) {
+		name := text[match[0]+len("%WR_") : match[1]]
+		if _, known := variables[name]; !known {
+			s.warn(fmt.Sprintf("%%WR_%.40s is no variable, and is shown as it is", name))
+			continue
+		}
+		if !slices.Contains(s.used, name) {
+			s.used = append(s.used, name)
+		}
+		parts, start = append(parts, text[start:match[0]], name), match[1]
+	}
+	return append(parts, text[start:])
+}
+
+func (s *source) warn(warning string) {
+	const maxWarnings = 20
+	if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, warning) {
+		s.warnings = append(s.warnings, warning)
+	}
+}

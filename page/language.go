@@ -1,0 +1,145 @@
+package page
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/feature/plural"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
+)
+
+//go:embed languages/*.json
+var languageFiles embed.FS
+
+// Language is one of the built-in languages.
+type Language struct {
+	name    string
+	tag     language.Tag
+	printer *message.Printer
+	words   words
+	builtin func() *Page
+	// noticesJSON is words.Notices, for the script.
+	noticesJSON string
+}
+
+// words is a file in languages/. In its texts, {n} stands for a number.
+type words struct {
+	Direction string `json:"direction"`
+	Ahead     string `json:"ahead"`
+	Wait      string `json:"wait"`
+	Demand    string `json:"demand"`
+	Progress  string `json:"progress"`
+	NextCheck string `json:"next_check"`
+	Title     string `json:"title"`
+	Soon      string `json:"soon"`
+	// Minutes and Hours go by CLDR plural category.
+	Minutes  map[string]string `json:"minutes"`
+	Hours    map[string]string `json:"hours"`
+	Statuses map[string]struct {
+		Heading     string `json:"heading"`
+		Explanation string `json:"explanation"`
+	} `json:"statuses"`
+	// Notices are the shell's own texts.
+	Notices map[string]string `json:"notices"`
+}
+
+var languages = map[string]*Language{}
+
+func init() {
+	files, _ := languageFiles.ReadDir("languages")
+	for _, file := range files {
+		l := &Language{name: strings.TrimSuffix(file.Name(), ".json")}
+		// Latin digits throughout, since the script counts down in them.
+		l.tag = language.MustParse(l.name + "-u-nu-latn")
+		l.printer = message.NewPrinter(l.tag)
+		l.builtin = sync.OnceValue(func() *Page { return compileBuiltin(l) })
+		raw, _ := languageFiles.ReadFile("languages/" + file.Name())
+		if err := json.Unmarshal(raw, &l.words); err != nil {
+			panic(fmt.Sprintf("embedded %s: %v", file.Name(), err))
+		}
+		l.noticesJSON = toJSON(l.words.Notices)
+		languages[l.name] = l
+	}
+}
+
+// FindLanguage returns the built-in language for a tag such as tr or pt-BR.
+func FindLanguage(tag string) (*Language, error) {
+	if parsed, err := language.Parse(tag); err == nil {
+		if l := languageOf(parsed); l != nil {
+			return l, nil
+		}
+	}
+	return nil, fmt.Errorf("language %.100q: want one of %s", tag, strings.Join(slices.Sorted(maps.Keys(languages)), ", "))
+}
+
+// languageOf does not use language.Matcher, which would answer Belarusian with
+// Russian, and many others with English, ahead of the operator's own fallback.
+func languageOf(tag language.Tag) *Language {
+	base, confidence := tag.Base()
+	if confidence != language.Exact {
+		return nil
+	}
+	script, _ := tag.Script()
+	if l := languages[base.String()+"-"+script.String()]; l != nil {
+		return l
+	}
+	return languages[base.String()]
+}
+
+// maxAcceptLanguage bounds the work and the cache key that a request can cause.
+const maxAcceptLanguage = 256
+
+// Negotiate returns the built-in language that an Accept-Language value likes best, or nil.
+func Negotiate(acceptLanguage string) *Language {
+	acceptLanguage = acceptLanguage[:min(len(acceptLanguage), maxAcceptLanguage)]
+	best, known := chosenLanguages().Get(acceptLanguage)
+	if known {
+		return best
+	}
+	var bestQuality float32
+	// One at a time, so that a malformed entry does not spoil the others.
+	for entry := range strings.SplitSeq(acceptLanguage, ",") {
+		tags, qualities, _ := language.ParseAcceptLanguage(entry)
+		if len(tags) == 1 && qualities[0] > bestQuality {
+			if l := languageOf(tags[0]); l != nil {
+				best, bestQuality = l, qualities[0]
+			}
+		}
+	}
+	chosenLanguages().Set(acceptLanguage, best, int64(len(acceptLanguage)))
+	return best
+}
+
+func (l *Language) number(n int) string { return l.printer.Sprint(number.Decimal(n)) }
+
+func (l *Language) percent(n int) string { return l.printer.Sprint(number.Percent(float64(n) / 100)) }
+
+func (l *Language) with(text string, n int) string {
+	return strings.Replace(text, "{n}", l.number(n), 1)
+}
+
+var pluralNames = map[plural.Form]string{
+	plural.Zero: "zero", plural.One: "one", plural.Two: "two", plural.Few: "few", plural.Many: "many", plural.Other: "other",
+}
+
+func (l *Language) counted(forms map[string]string, n int) string {
+	return l.with(forms[pluralNames[plural.Cardinal.MatchPlural(l.tag, n, 0, 0, 0, 0)]], n)
+}
+
+// wait puts seconds into words, no finer than an estimate deserves.
+func (l *Language) wait(seconds int) string {
+	switch minutes := (seconds + 30) / 60; {
+	case seconds < 60:
+		return l.words.Soon
+	case minutes < 120:
+		return l.counted(l.words.Minutes, minutes)
+	}
+	return l.counted(l.words.Hours, (seconds+1800)/3600)
+}

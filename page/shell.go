@@ -1,0 +1,116 @@
+package page
+
+import (
+	"cmp"
+	_ "embed" // xcaddy runs no asset build
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+//go:embed shell.js
+var script string
+
+// Whole-line comments and indentation go, which is all the minifying that 12 KB needs.
+var notForBrowsers = regexp.MustCompile(`(?m)^\s*(//.*|/\*(?s:.*?)\*/)?\s*`)
+
+func compact(text string) string { return notForBrowsers.ReplaceAllString(text, "") }
+
+const noticeStyle = "margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;font:16px/1.5 system-ui,sans-serif;text-align:center;position:relative;z-index:2147483647"
+
+// wrap puts a source inside the shell. All of the shell comes before what it
+// could be hidden by, so not even an unclosed comment in the source disables it.
+func (s *source) wrap() pieces {
+	if !s.hasTitle {
+		s.inBody = false
+		s.parse("<title>%WR_TITLE</title>")
+	}
+	var page pieces
+	page.text("<!doctype html>\n<html")
+	page.slot(func(v *view) string { return ` data-wr-status="` + v.state.Status + `"` })
+	page.add(s.htmlAttributes...)
+	// Of two attributes with one name, browsers keep the first.
+	page.slot(func(v *view) string {
+		return fmt.Sprintf(` lang="%s" dir="%s"`, html.EscapeString(cmp.Or(s.lang, v.Fallback.name)), html.EscapeString(cmp.Or(s.dir, "ltr")))
+	})
+	page.text(">\n<head>\n" + `<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">`)
+	if !s.hasIcon {
+		page.text(`<link rel="icon" href="data:,">`) // or browsers ask for /favicon.ico
+	}
+
+	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + `,"names":` + toJSON(s.used) + ",")
+	page.slot(func(v *view) string { return v.scriptData(s.used) })
+	page.text("}</script>\n<script>" + compact(script) + "</script>")
+	page.slot((*view).refreshTag)
+	page.text("</noscript>\n") // the script opens it
+
+	page.add(s.head...)
+	page.text("</head>\n<body")
+	page.add(s.bodyAttributes...)
+	page.text(">")
+	page.slot((*view).notice)
+	page.add(s.body...)
+	return page
+}
+
+// toJSON escapes < and >, so its result is safe inside a script element.
+func toJSON(value any) string {
+	raw, _ := json.Marshal(value) // strings, numbers and their collections cannot fail
+	return string(raw)
+}
+
+func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
+
+func (v *view) scriptData(names []string) string {
+	state := *v.state
+	state.Variables = make(map[string]string, len(names))
+	for _, name := range names {
+		state.Variables[name] = variables[name].value(v.state, v.language)
+	}
+	return `"language":"` + v.language.name + `","method":` + toJSON(v.Method) +
+		`,"notices":` + v.language.noticesJSON + `,"first":` + toJSON(&state)
+}
+
+// refreshTag has a url, since without one browsers do not reload an address that has a #fragment.
+func (v *view) refreshTag() string {
+	if v.unsent() {
+		return "" // it would turn the form into a GET
+	}
+	return fmt.Sprintf(`<meta http-equiv="refresh" content="%d; url=%s">`, v.state.RetryAfter, html.EscapeString(sameAddress(v.URL)))
+}
+
+// sameAddress returns a reference to the URL that was asked for. It is relative, so it is
+// right behind a proxy that strips a prefix, and no path such as //other.example leads off the site.
+func sameAddress(asked *url.URL) string {
+	if asked.RawQuery != "" || asked.ForceQuery {
+		return "?" + asked.RawQuery
+	}
+	path := asked.EscapedPath()
+	return "./" + path[strings.LastIndexByte(path, '/')+1:]
+}
+
+// notice is what the shell says if its script never runs. The script takes the element over.
+func (v *view) notice() string {
+	notices := v.language.words.Notices
+	var content string
+	switch {
+	case v.unsent():
+		content = html.EscapeString(notices["unsent"])
+	case v.state.NoTicket && v.state.Position > 0:
+		// Without a script, a first visit cannot be told from a browser that keeps no cookies.
+		content = html.EscapeString(notices["cookies"])
+		if v.Framed {
+			content += fmt.Sprintf(` <a href="%s" target="_blank" style="color:inherit">%s</a>`, html.EscapeString(sameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
+		}
+	}
+	hidden := ""
+	if content == "" {
+		hidden = " hidden"
+	}
+	return `<div id="wr-notice" role="alert" lang="` + v.language.name + `" dir="` + v.language.words.Direction +
+		`" style="` + noticeStyle + `"` + hidden + ">" + content + "</div>"
+}
