@@ -17,6 +17,7 @@ import (
 // It is a response and not a handler error, so that logs and metrics count no failure.
 func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admission.Purpose, decision *room.Decision, cookie string) error {
 	state := h.stateOf(decision)
+	state.Host = hostName(r)
 	status, contentType := http.StatusTooManyRequests, "application/json"
 	var body []byte
 	if purpose == admission.Browse && wantsPage(r) {

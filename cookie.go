@@ -3,7 +3,6 @@ package waitingroom
 import (
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -26,14 +25,13 @@ func (h *handler) cookie(req request, decision *room.Decision) string {
 		cookie.Secure, cookie.SameSite = true, http.SameSiteNoneMode
 	}
 	// A browser drops a cookie for a domain it is not on, or a __Host- one for any, and would wait for ever.
-	if h.CookieDomain != "" && isWithin(req.Host, h.CookieDomain) && !strings.HasPrefix(cookie.Name, "__Host-") {
+	if h.CookieDomain != "" && isWithin(hostName(req.Request), h.CookieDomain) && !strings.HasPrefix(cookie.Name, "__Host-") {
 		cookie.Domain = h.CookieDomain
 	}
 	return cookie.String()
 }
 
-func isWithin(hostPort, domain string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
+func isWithin(host, domain string) bool {
 	return strings.HasSuffix(strings.ToLower("."+host), strings.ToLower("."+strings.TrimPrefix(domain, ".")))
 }
 

@@ -3,6 +3,7 @@ package waitingroom
 import (
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -40,6 +41,8 @@ func (req request) visitor() room.Visitor {
 		Purpose: purposeOf(req.Request),
 	}
 }
+
+func hostName(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
 
 func purposeOf(r *http.Request) admission.Purpose {
 	switch {

@@ -87,7 +87,7 @@ func TestBuiltinColoursMeetWCAGAA(t *testing.T) {
 	for _, match := range regexp.MustCompile(`--(\w+): #(\w+)`).FindAllStringSubmatch(builtinBody, -1) {
 		colours[match[1]] = append(colours[match[1]], luminance(match[2]))
 	}
-	for pair, least := range map[[2]string]float64{{"text", "card"}: 4.5, {"text", "page"}: 4.5, {"soft", "card"}: 4.5, {"accent", "rule"}: 3} {
+	for pair, least := range map[[2]string]float64{{"text", "card"}: 4.5, {"text", "page"}: 4.5, {"soft", "card"}: 4.5, {"accent", "card"}: 4.5, {"accent", "rule"}: 3} {
 		for scheme := range 2 {
 			a, b := colours[pair[0]][scheme], colours[pair[1]][scheme]
 			if contrast := (max(a, b) + 0.05) / (min(a, b) + 0.05); contrast < least {

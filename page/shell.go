@@ -66,7 +66,7 @@ func toJSON(value any) string {
 func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
 
 func (v *view) scriptData(names []string) string {
-	state := *v.state
+	state := State{Status: v.state.Status, Room: v.state.Room, RetryAfter: v.state.RetryAfter}
 	state.Variables = make(map[string]string, len(names))
 	for _, name := range names {
 		state.Variables[name] = variables[name].value(v.state, v.language)

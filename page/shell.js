@@ -93,7 +93,7 @@
   const cookiesBlocked = () => {
     cookieless = 0;
     const heading = notices.cookies_heading;
-    show("blocked", { HEADING: heading, TITLE: heading, SUMMARY: "", EXPLANATION: "" });
+    show("blocked", { HEADING: heading, TITLE: heading, SUMMARY: "", EXPLANATION: notices.cookies });
     if (self === top || unsent) say(notices.cookies, notices.retry, check);
     else say(notices.cookies, notices.own_tab, () => open(location.href));
   };

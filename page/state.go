@@ -24,4 +24,6 @@ type State struct {
 	Active   int           `json:"-"`
 	Capacity int           `json:"-"`
 	Waited   time.Duration `json:"-"`
+	// Host is the name that the visitor asked for.
+	Host string `json:"-"`
 }

@@ -28,6 +28,7 @@ var variables = map[string]variable{
 	"REFRESH":   count(func(s *State) *int { return &s.RetryAfter }),
 	"COUNTDOWN": count(func(s *State) *int { return &s.RetryAfter }), // the script takes it from there
 	"STATUS":    {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
+	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
 	"MESSAGE":   {value: func(s *State, _ *Language) string { return s.Message }},
 
 	"AHEAD_TEXT":  inWords(func(s *State) *int { return s.Ahead }, (*Language).number),
