@@ -3,7 +3,6 @@ package page
 import (
 	_ "embed" // xcaddy runs no asset build
 	"html"
-	"regexp"
 	"strings"
 )
 
@@ -27,10 +26,8 @@ func (l *Language) Body() string {
 // Page returns the built-in page in this language.
 func (l *Language) Page() *Page { return l.builtin() }
 
-var cssSpace = regexp.MustCompile(`\s*([{};,])\s*|(:) `)
-
 func compileBuiltin(l *Language) *Page {
-	head, body, _ := strings.Cut(compact(l.Body()), "</style>")
-	page, _ := compile(cssSpace.ReplaceAllString(head, "$1$2") + "</style>" + body) // a test sees to it that there are no warnings
+	head, body, _ := strings.Cut(minifyLines(l.Body()), "</style>")
+	page, _ := compile(minifyStyle(head) + "</style>" + body) // a test sees to it that there are no warnings
 	return page
 }

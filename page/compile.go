@@ -34,11 +34,6 @@ func (p *pieces) slot(fill func(*view) string) { p.add(piece{slot: fill}) }
 // attribute's name, or "" for the text, to literals and variable names in turn.
 type binding map[string][]string
 
-type token struct {
-	markup.Token
-	raw string
-}
-
 // source is a page file taken apart, so that the shell can go in between.
 // Its bytes stay as they are, except in the tags that hold a variable.
 type source struct {
@@ -53,47 +48,17 @@ type source struct {
 	used     []string
 	warnings []string
 
-	inBody    bool
-	templates int // open <template> elements
-}
-
-var (
-	headElements    = []string{"base", "link", "meta", "noscript", "script", "style", "template", "title"}
-	rawTextElements = []string{"iframe", "noembed", "noframes", "noscript", "script", "style", "textarea", "title", "xmp"}
-)
-
-func tokenize(text string) (tokens []token) {
-	tokenizer := markup.NewTokenizer(strings.NewReader(text))
-	for tokenizer.Next() != markup.ErrorToken {
-		raw := string(tokenizer.Raw()) // before Token rewrites it
-		tokens = append(tokens, token{tokenizer.Token(), raw})
-		if !tokens[len(tokens)-1].opensRawText() {
-			tokenizer.NextIsNotRawText()
-		}
-	}
-	return tokens
-}
-
-// opensRawText is false for the <style/> and <title/> that drawing programs put in SVG.
-func (t *token) opensRawText() bool {
-	return slices.Contains(rawTextElements, t.Data) && (t.Type == markup.StartTagToken || t.Type == markup.SelfClosingTagToken && t.Data == "script")
-}
-
-func (t *token) attribute(name string) string {
-	for _, attribute := range t.Attr {
-		if attribute.Key == name {
-			return attribute.Val
-		}
-	}
-	return ""
+	inBody, atBodyStart bool
+	templates           int // open <template> elements
 }
 
 func (s *source) parse(text string) {
-	for tokens := tokenize(text); len(tokens) > 0; tokens = tokens[1:] {
-		switch t := &tokens[0]; t.Type {
+	var t, previous *token
+	for tokens := tokenize(text); len(tokens) > 0; tokens, previous = tokens[1:], t {
+		switch t = &tokens[0]; t.Type {
 		case markup.StartTagToken, markup.SelfClosingTagToken:
 			var content *token
-			if t.opensRawText() && len(tokens) > 1 && tokens[1].Type == markup.TextToken {
+			if t.opensRawText && len(tokens) > 1 && tokens[1].Type == markup.TextToken {
 				content, tokens = &tokens[1], tokens[1:]
 			}
 			s.element(t, content)
@@ -106,8 +71,12 @@ func (s *source) parse(text string) {
 			}
 		case markup.TextToken:
 			s.inBody = s.inBody || s.templates == 0 && strings.TrimSpace(t.raw) != ""
+			parts := s.split(t.Data)
+			if len(parts) > 1 && previous != nil && previous.Type == markup.EndTagToken {
+				s.out().text("<!---->") // browsers ignore a stray end tag, and would join this text to the one before
+			}
 			s.expand(s.out(), t.raw, inText)
-			if parts := s.split(t.Data); len(parts) > 1 {
+			if len(parts) > 1 {
 				// A comment, because an element around the value would catch the page's own CSS.
 				s.out().text(fmt.Sprintf("<!--wr %d-->", s.bind(binding{"": parts})))
 			}
@@ -126,8 +95,12 @@ func (s *source) out() *pieces {
 
 func (s *source) element(tag, content *token) {
 	opensBody := !s.inBody && s.templates == 0 && !slices.Contains(headElements, tag.Data)
-	if opensBody {
+	if opensBody || s.atBodyStart {
 		s.noteLanguage(tag)
+	}
+	s.atBodyStart = tag.Data == "body" || s.atBodyStart && slices.Contains(headElements, tag.Data)
+	if tag.Data == "noscript" && content != nil {
+		content.raw = s.withoutRefresh(content.raw)
 	}
 	switch {
 	case tag.Data == "html":
@@ -136,8 +109,7 @@ func (s *source) element(tag, content *token) {
 	case tag.Data == "body":
 		s.inBody = true
 		s.attributes(&s.bodyAttributes, tag, binding{})
-	case tag.Data == "meta" && strings.EqualFold(tag.attribute("http-equiv"), "refresh"):
-		s.warn("its own refresh tag is left out, because the shell has one")
+	case s.dropsRefresh(tag):
 	default:
 		s.hasTitle = s.hasTitle || tag.Data == "title" && !s.inBody
 		s.hasIcon = s.hasIcon || tag.Data == "link" && slices.Contains(strings.Fields(strings.ToLower(tag.attribute("rel"))), "icon")
@@ -147,6 +119,25 @@ func (s *source) element(tag, content *token) {
 		}
 		s.copyElement(tag, content)
 	}
+}
+
+// dropsRefresh is true of a page's own refresh tag, which would turn an unsent form into a GET.
+func (s *source) dropsRefresh(tag *token) bool {
+	isRefresh := tag.Data == "meta" && strings.EqualFold(tag.attribute("http-equiv"), "refresh")
+	if isRefresh {
+		s.warn("its own refresh tag is left out, because the shell has one")
+	}
+	return isRefresh
+}
+
+func (s *source) withoutRefresh(text string) string {
+	var kept strings.Builder
+	for _, t := range tokenize(text) {
+		if !s.dropsRefresh(&t) {
+			kept.WriteString(t.raw)
+		}
+	}
+	return kept.String()
 }
 
 func (s *source) noteLanguage(tag *token) {

@@ -25,8 +25,8 @@ type Language struct {
 	printer *message.Printer
 	words   words
 	builtin func() *Page
-	// noticesJSON is words.Notices, for the script.
-	noticesJSON string
+	// noticesJSON is words.Notices for the script, by whether those about a form are needed.
+	noticesJSON map[bool]string
 }
 
 // words is a file in languages/. In its texts, {n} stands for a number.
@@ -64,7 +64,9 @@ func init() {
 		if err := json.Unmarshal(raw, &l.words); err != nil {
 			panic(fmt.Sprintf("embedded %s: %v", file.Name(), err))
 		}
-		l.noticesJSON = toJSON(l.words.Notices)
+		withoutForm := maps.Clone(l.words.Notices)
+		maps.DeleteFunc(withoutForm, func(key, _ string) bool { return key == "unsent" || key == "resend" || key == "back" })
+		l.noticesJSON = map[bool]string{true: toJSON(l.words.Notices), false: toJSON(withoutForm)}
 		languages[l.name] = l
 	}
 }

@@ -47,7 +47,7 @@ func wantInOrder(t *testing.T, text string, parts ...string) {
 	for _, part := range parts {
 		var found bool
 		if _, rest, found = strings.Cut(rest, part); !found {
-			t.Fatalf("no %q in its place in:\n%s", part, strings.Replace(text, compact(script), "…", 1))
+			t.Fatalf("no %q in its place in:\n%s", part, strings.Replace(text, minifiedScript(), "…", 1))
 		}
 	}
 }
@@ -61,6 +61,10 @@ func TestBuiltinPagesAreSmallAndSelfContained(t *testing.T) {
 			state, request := waiting(), get()
 			state.Status, state.NoTicket, request.Framed = status, true, true
 			text := render(l.Page(), state, request)
+			request.Method = http.MethodPost
+			if form := render(l.Page(), state, request); len(form) > len(text) {
+				text = form
+			}
 			wantInOrder(t, text, fmt.Sprintf(`lang="%s" dir="%s"`, name, l.words.Direction), "<h1>"+words.Heading)
 			if len(text) > 12_000 {
 				t.Errorf("%s, %s: %d bytes", name, status, len(text))
@@ -118,15 +122,15 @@ func TestMessageStaysTextEverywhere(t *testing.T) {
 	state.Message = `</script>"'${x} <b>`
 	const inHTML, inJS = `&lt;/script&gt;&#34;&#39;${x} &lt;b&gt;`, `\u003c\u002fscript\u003e\u0022\u0027\u0024\u007bx\u007d \u003cb\u003e`
 	for source, want := range map[string]string{
-		`<p>%WR_MESSAGE`:                               "<p>" + inHTML,
-		`<p title=%WR_MESSAGE>`:                        `<p title="` + inHTML + `" data-wr=`,
-		`<title>%WR_MESSAGE</title>`:                   inHTML + "</title>",
-		`<script>a = "%WR_MESSAGE"</script>`:           `<script>a = "` + inJS + `"</script>`,
-		`<p onclick="f('%WR_MESSAGE')">`:               `<p onclick="f(&#39;` + inJS + `&#39;)">`,
-		`<style>a{content:"%WR_MESSAGE"}</style>`:      `<style>a{content:"\00003c \00002f script\00003e \000022 `,
-		`<iframe srcdoc="%WR_MESSAGE"></iframe>`:       `<iframe srcdoc="&amp;lt;/script`,
-		`<noscript><p title=%WR_MESSAGE></noscript>`:   `<noscript><p title=&#60;&#47;script&#62;&#34;&#39;&#36;&#123;x&#125;&#32;&#60;b&#62;>`,
-		`<svg><text/><style/></svg><p>%WR_MESSAGE</p>`: "<p>" + inHTML,
+		`<p>%WR_MESSAGE`:                                 "<p>" + inHTML,
+		`<p title=%WR_MESSAGE>`:                          `<p title="` + inHTML + `" data-wr=`,
+		`<title>%WR_MESSAGE</title>`:                     inHTML + "</title>",
+		`<script>a = "%WR_MESSAGE"</script>`:             `<script>a = "` + inJS + `"</script>`,
+		`<p onclick="f('%WR_MESSAGE')">`:                 `<p onclick="f(&#39;` + inJS + `&#39;)">`,
+		`<style>a{content:"%WR_MESSAGE"}</style>`:        `<style>a{content:"\00003c \00002f script\00003e \000022 `,
+		`<iframe srcdoc="%WR_MESSAGE"></iframe>`:         `<iframe srcdoc="&amp;lt;/script`,
+		`<noscript><p title=%WR_MESSAGE></noscript>`:     `<noscript><p title=&#60;&#47;script&#62;&#34;&#39;&#36;&#123;x&#125;&#32;&#60;b&#62;>`,
+		`<svg><script/><style/></svg><p>%WR_MESSAGE</p>`: "<p>" + inHTML,
 	} {
 		text := rendered(source, state)
 		wantInOrder(t, text, want)
@@ -138,7 +142,7 @@ func TestMessageStaysTextEverywhere(t *testing.T) {
 
 func TestShellSurroundsAnyDocument(t *testing.T) {
 	whole := `<!DOCTYPE html><!-- ours --><html lang="de" class=x><head><meta http-equiv=Refresh content=1>
-		<title>Mine</title><template><p>t</p></template></head><body class="y"><p>%WR_ETA_TEXT</body></html>`
+		<title>Mine</title><template><p>t</p></template><noscript><meta http-equiv="refresh" content="2"></noscript></head><body class="y"><p>%WR_ETA_TEXT</body></html>`
 	text := rendered(whole, waiting())
 	wantInOrder(t, text, `<html data-wr-status="waiting" lang="de" class="x"`, `content="7; url=./"`, "<title>Mine</title><template><p>t</p></template>",
 		`</head>`, `<body class="y"><div id="wr-notice"`, "<p>etwa 12 Minuten")
@@ -157,6 +161,10 @@ func TestFragmentKeepsItsDirectionAndGetsTheVisitorsWords(t *testing.T) {
 	request := get()
 	request.Preferred = languages["ar"]
 	wantInOrder(t, render(p, waiting(), request), `lang="en" dir="ltr"`, `id="wr-notice" role="alert" lang="ar" dir="rtl"`, "<p>أنت في")
+}
+
+func TestFirstElementOfTheBodySetsTheLanguage(t *testing.T) {
+	wantInOrder(t, rendered(`<body> <style></style><main lang=tr><p lang=de>%WR_HEADING`, waiting()), `lang="tr"`, "Sıradasınız")
 }
 
 func TestRefreshNeverLeavesTheSite(t *testing.T) {

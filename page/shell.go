@@ -8,19 +8,19 @@ import (
 	"html"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
+	"sync"
 )
 
 //go:embed shell.js
 var script string
 
-// Whole-line comments and indentation go, which is all the minifying that 12 KB needs.
-var notForBrowsers = regexp.MustCompile(`(?m)^\s*(//.*|/\*(?s:.*?)\*/)?\s*`)
+var minifiedScript = sync.OnceValue(func() string { return minifyCode(script) })
 
-func compact(text string) string { return notForBrowsers.ReplaceAllString(text, "") }
-
-const noticeStyle = "margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;font:16px/1.5 system-ui,sans-serif;text-align:center;position:relative;z-index:2147483647"
+// A hint is for browsers that run no script.
+const noticeStyle = "<style>#wr-notice{margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;font:16px/1.5 system-ui,sans-serif;" +
+	"text-align:center;position:relative;z-index:2147483647}#wr-notice a{color:inherit}" +
+	"#wr-notice[hidden],[data-wr-script] [data-hint]#wr-notice{display:none!important}</style>"
 
 // wrap puts a source inside the shell. All of the shell comes before what it
 // could be hidden by, so not even an unclosed comment in the source disables it.
@@ -42,11 +42,12 @@ func (s *source) wrap() pieces {
 		page.text(`<link rel="icon" href="data:,">`) // or browsers ask for /favicon.ico
 	}
 
-	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + `,"names":` + toJSON(s.used) + ",")
+	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + ",")
 	page.slot(func(v *view) string { return v.scriptData(s.used) })
-	page.text("}</script>\n<script>" + compact(script) + "</script>")
+	page.text("}</script>\n<script>" + minifiedScript() + "</script>")
 	page.slot((*view).refreshTag)
 	page.text("</noscript>\n") // the script opens it
+	page.text(noticeStyle)
 
 	page.add(s.head...)
 	page.text("</head>\n<body")
@@ -72,7 +73,7 @@ func (v *view) scriptData(names []string) string {
 		state.Variables[name] = variables[name].value(v.state, v.language)
 	}
 	return `"language":"` + v.language.name + `","method":` + toJSON(v.Method) +
-		`,"notices":` + v.language.noticesJSON + `,"first":` + toJSON(&state)
+		`,"notices":` + v.language.noticesJSON[v.unsent()] + `,"first":` + toJSON(&state)
 }
 
 // refreshTag has a url, since without one browsers do not reload an address that has a #fragment.
@@ -96,21 +97,17 @@ func sameAddress(asked *url.URL) string {
 // notice is what the shell says if its script never runs. The script takes the element over.
 func (v *view) notice() string {
 	notices := v.language.words.Notices
-	var content string
+	content, state := "", " hidden"
 	switch {
 	case v.unsent():
-		content = html.EscapeString(notices["unsent"])
+		content, state = html.EscapeString(notices["unsent"]), ""
 	case v.state.NoTicket && v.state.Position > 0:
 		// Without a script, a first visit cannot be told from a browser that keeps no cookies.
-		content = html.EscapeString(notices["cookies"])
+		content, state = html.EscapeString(notices["cookies"]), ` data-hint="1"`
 		if v.Framed {
-			content += fmt.Sprintf(` <a href="%s" target="_blank" style="color:inherit">%s</a>`, html.EscapeString(sameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
+			content += fmt.Sprintf(` <a href="%s" target="_blank">%s</a>`, html.EscapeString(sameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
 		}
 	}
-	hidden := ""
-	if content == "" {
-		hidden = " hidden"
-	}
 	return `<div id="wr-notice" role="alert" lang="` + v.language.name + `" dir="` + v.language.words.Direction +
-		`" style="` + noticeStyle + `"` + hidden + ">" + content + "</div>"
+		`"` + state + ">" + content + "</div>"
 }

@@ -1,5 +1,6 @@
-// The shell's script. It is sent with every page, less its comments and
-// indentation, so comments must have their lines to themselves.
+// The shell's script. It is sent with every page, less its comments and spaces.
+// That is done by pattern (see minify.go), so comments have their lines to themselves,
+// strings are in double quotes, and regular expressions hold no space or quote.
 // A browser too old to parse it gets the refresh tag, as if scripts were off.
 
 /**
@@ -7,27 +8,29 @@
  * @typedef {Record<string, string[]>} Binding
  */
 (() => {
-  /** @type {{first: Answer, bindings: Binding[] | null, names: string[] | null, language: string, method: string, notices: Record<string, string>}} */
-  const { first, bindings, names, language, method, notices } = JSON.parse(document.getElementById("wr-data")?.textContent ?? "");
+  /** @type {{first: Answer, bindings: Binding[] | null, language: string, method: string, notices: Record<string, string>}} */
+  const { first, bindings, language, method, notices } = JSON.parse(document.getElementById("wr-data")?.textContent ?? "");
   const unsent = method !== "GET";
-  const values = { ...first.variables };
+  const root = document.documentElement, values = { ...first.variables }, reloadOnly = "wr-reload " + location.pathname;
   /** @type {(() => void)[]} */
   const painters = [];
   /** @type {HTMLElement | null} */
   let notice = null;
-  let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = 0;
-  let busy = false, done = false, cannotFetch = false, cookieless = 0, strangers = 0;
+  /** @type {Parameters<typeof say>} */
+  let said = [unsent ? notices.unsent : ""];
+  let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = Date.now();
+  let busy = false, done = false, cannotFetch = false, cookieless = 0;
 
   /** @param {string[]} parts */
-  const fill = (parts) => parts.map((part, i) => (i % 2 ? values[part] : part)).join("");
+  const fill = (parts, from = values) => parts.map((part, i) => (i % 2 ? from[part] : part)).join("");
   const paint = () => painters.forEach((painter) => painter());
 
   const bind = () => {
     const walker = document.createTreeWalker(document, NodeFilter.SHOW_COMMENT);
     while (walker.nextNode()) {
-      const mark = walker.currentNode, binding = bindings?.[Number(/^wr (\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
+      const mark = walker.currentNode, binding = bindings?.[Number(/^wr\s(\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
       if (!binding) continue;
-      let painted = fill(binding[""]);
+      let painted = fill(binding[""], first.variables);
       if (!painted) mark.parentNode?.insertBefore(new Text(), mark);
       // Not the node itself but whatever is there now: page translation replaces it.
       painters.push(() => {
@@ -36,11 +39,13 @@
     }
     for (const element of document.querySelectorAll("[data-wr]")) {
       for (const [name, parts] of Object.entries(bindings?.[Number(element.getAttribute("data-wr"))] ?? {})) {
-        let painted = fill(parts);
+        let painted = fill(parts, first.variables);
+        // SVG's attributes have capitals.
+        const attribute = element.getAttributeNames().find((real) => real.toLowerCase() === name);
         painters.push(() => {
           if (painted === (painted = fill(parts))) return;
-          if (name) element.setAttribute(name, painted);
-          else element.textContent = painted;
+          if (attribute) element.setAttribute(attribute, painted);
+          else if (!name) element.textContent = painted;
         });
       }
     }
@@ -48,7 +53,10 @@
 
   /** @type {(text: string, label?: string, action?: () => void) => void} */
   const say = (text, label, action) => {
-    if (!notice || notice.textContent === text) return;
+    said = [text, label, action];
+    notice ??= document.getElementById("wr-notice");
+    if (!notice || (notice.dataset.hint ? !text : notice.textContent === text + (label ?? ""))) return;
+    delete notice.dataset.hint;
     notice.hidden = !text;
     notice.textContent = text;
     if (label && action) {
@@ -67,7 +75,7 @@
     // A screen reader hears of a new status at once, and of the figures once a minute.
     if (status === shown && Date.now() - spokenAt < 60000) values.SUMMARY = spoken;
     else spokenAt = Date.now();
-    document.documentElement.dataset.wrStatus = shown = status;
+    root.dataset.wrStatus = shown = status;
     paint();
   };
 
@@ -103,10 +111,10 @@
   const poll = async () => {
     const abort = new AbortController();
     setTimeout(() => abort.abort(), 15000);
-    // The method and Accept are the page's own, so that the same matchers apply.
+    // Should the room be gone, this reaches the site: so for a form, neither its method nor GET.
     const response = await fetch(location.href, {
-      method, cache: "no-store", redirect: "manual", signal: abort.signal,
-      headers: { Accept: "text/html", "Waiting-Room-Poll": "1", "Waiting-Room-Page": [language, shown, ...(names ?? [])].join(" ") },
+      method: unsent ? "OPTIONS" : "GET", cache: "no-store", redirect: "manual", signal: abort.signal,
+      headers: { Accept: "text/html", "Waiting-Room-Poll": "1", "Waiting-Room-Page": [language, shown, ...Object.keys(first.variables ?? {})].join(" ") },
     });
     if (response.headers.has("Waiting-Room")) return response.headers.get("Content-Type")?.includes("json") ? response.json() : null;
     if (response.status >= 500 || response.status === 429) throw new Error("a proxy in front is in trouble");
@@ -116,11 +124,30 @@
   /** @param {Answer} answer */
   const setsCookie = (answer) => !["full", "limited", "closed", "unavailable"].includes(answer.status);
 
+  const announce = () => last === first || dispatchEvent(new CustomEvent("waitingroom:update", { detail: last }));
+
+  // Storage throws where cookies are blocked.
+  /** @param {() => unknown} use */
+  const remember = (use) => {
+    try { return use(); } catch { return null; }
+  };
+
+  const stopFetching = () => {
+    cannotFetch = true;
+    // Now the script can no more tell a first visit from blocked cookies than the server can.
+    delete root.dataset.wrScript;
+    if (unsent) say(notices.unsent, notices.back, () => history.back());
+    else sayNothingNew();
+  };
+
   /** @param {Answer | null} answer */
   const follow = (answer) => {
-    // The room is gone, or another room comes first: only loading the page can tell more.
-    if (answer?.room !== first.room) return strangers++ && !(unsent && answer) ? goOn() : checkAfter(first.retry_after);
-    strangers = 0;
+    // The room is gone, or does not see polls: only loading the page can tell more.
+    if (answer?.room !== first.room) {
+      if (last === first) remember(() => (sessionStorage[reloadOnly] = 1));
+      stopFetching();
+      return checkAfter(last === first ? first.retry_after : 0);
+    }
     cookieless = answer.no_ticket && setsCookie(last) ? cookieless + 1 : 0;
     last = answer;
     if (cookieless > 1) return cookiesBlocked();
@@ -129,7 +156,7 @@
     show(answer.status, answer.variables);
     if (answer.status === "admitted") goOn();
     else if (answer.status !== "closed") checkAfter(answer.retry_after);
-    dispatchEvent(new CustomEvent("waitingroom:update", { detail: answer }));
+    announce();
   };
 
   const check = async () => {
@@ -148,25 +175,26 @@
     busy = false;
   };
 
-  const checkSoon = () => document.hidden || Date.now() - askedAt < 1000 || check();
+  const checkSoon = () => document.hidden || cannotFetch || Date.now() - askedAt < 1000 || check();
 
   addEventListener("securitypolicyviolation", (event) => {
-    if (event.effectiveDirective === "connect-src" && event.disposition === "enforce" && event.blockedURI === location.href.split("#")[0]) {
-      cannotFetch = true;
-      sayNothingNew();
-    }
+    if (event.effectiveDirective === "connect-src" && event.disposition === "enforce" && event.blockedURI === location.href.split("#")[0]) stopFetching();
   });
-  addEventListener("DOMContentLoaded", () => {
-    notice = document.getElementById("wr-notice");
-    spokenAt = Date.now();
-    due = Date.now() + first.retry_after * 1000;
+  document.addEventListener("readystatechange", () => {
     bind();
-    sayNothingNew();
-    setInterval(countDown, 1000);
-    document.addEventListener("visibilitychange", checkSoon);
-    addEventListener("online", checkSoon);
-    check();
-  });
+    paint();
+    say(...said);
+  }, { once: true });
+  addEventListener("DOMContentLoaded", announce);
+  addEventListener("online", checkSoon);
+  document.addEventListener("visibilitychange", checkSoon);
+  setInterval(countDown, 1000);
+
+  // At once: a custom page's own scripts and styles may take long to load, or never do.
+  root.dataset.wrScript = "1";
+  if (!unsent && remember(() => sessionStorage[reloadOnly])) stopFetching();
+  checkAfter(first.retry_after);
+  if (!cannotFetch) check();
 
   // Last, so that a failure above leaves the refresh tag that follows in force.
   // A plain noscript element would not do: it is also ignored when a CSP blocks this script.
