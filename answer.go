@@ -36,11 +36,11 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admissi
 			status = http.StatusOK
 			state.FillVariables(header(r, "Waiting-Room-Page"))
 		}
-		encoded, err := json.Marshal(state)
-		if err != nil {
+		var err error
+		if body, err = json.Marshal(state); err != nil {
 			return err
 		}
-		body = append(encoded, '\n')
+		body = append(body, '\n')
 	}
 
 	h.allowOrigin(w, r)
@@ -72,7 +72,10 @@ func (h *handler) stateOf(decision *room.Decision) page.State {
 	}
 	if decision.Position > 0 {
 		state.Position, state.Waited = decision.Position, decision.Claim.Issued.Sub(decision.Claim.Joined)
-		state.Ahead, state.ETASeconds = new(decision.Position-1), new(room.WholeSeconds(decision.Wait))
+		state.Ahead = new(decision.Position - 1)
+		if decision.Outcome == admission.Waiting { // nobody can say how long a pause will last
+			state.ETASeconds = new(room.WholeSeconds(decision.Wait))
+		}
 	}
 	return state
 }

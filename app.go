@@ -11,6 +11,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
@@ -37,9 +38,12 @@ func (p pooledRoom) Destruct() error {
 // Provision and Start also run for configs that never take effect, so rooms are
 // changed only on Caddy's events. See Handle.
 type app struct {
-	declared map[string]*declaration
-	storage  room.Storage
-	log      *zap.Logger
+	// declaring is for scrapes, which Caddy can serve while it still provisions this config.
+	declaring sync.Mutex
+	declared  map[string]*declaration
+	storage   room.Storage
+	emit      func(name string, data map[string]any)
+	log       *zap.Logger
 
 	pageFiles     map[string]*page.Page
 	proxyWarnings proxyWarnings
@@ -48,9 +52,24 @@ type app struct {
 // declaration is a room as this config wants it.
 type declaration struct {
 	room    *room.Room
-	given   settings.Given
 	config  room.Config
 	applied bool
+}
+
+func (d *declaration) cookieName() string {
+	resolved, _ := d.config.Given.Resolve() // declare has checked it
+	return resolved.CookieNameOf(d.room.Name())
+}
+
+// collector gives the metrics of a config's rooms. It describes none in advance, since they vary with the mode.
+type collector struct{ *app }
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	for _, r := range c.Rooms() {
+		r.Collect(out)
+	}
 }
 
 func (*app) CaddyModule() caddy.ModuleInfo {
@@ -60,11 +79,16 @@ func (*app) CaddyModule() caddy.ModuleInfo {
 func (a *app) Provision(ctx caddy.Context) error {
 	a.declared, a.storage, a.log = map[string]*declaration{}, ctx.Storage(), ctx.Logger()
 	a.pageFiles = map[string]*page.Page{}
-	events, err := ctx.App("events")
+	if err := ctx.GetMetricsRegistry().Register(collector{a}); err != nil {
+		return err
+	}
+	loaded, err := ctx.App("events")
 	if err != nil {
 		return err
 	}
-	return events.(*caddyevents.App).Subscribe(&caddyevents.Subscription{
+	events := loaded.(*caddyevents.App)
+	a.emit = func(name string, data map[string]any) { events.Emit(ctx, name, data) }
+	return events.Subscribe(&caddyevents.Subscription{
 		Events:   []string{"started", "stopping"},
 		Handlers: []caddyevents.Handler{a},
 	})
@@ -77,8 +101,8 @@ func (a *app) declare(ctx caddy.Context, use *useOptions, given settings.Given) 
 	switch {
 	case known && len(given) == 0:
 		return d.room, nil
-	case known && len(d.given) > 0:
-		return d.room, checkAgreement(name, given, d.given, "in another use")
+	case known && len(d.config.Given) > 0:
+		return d.room, checkAgreement(name, given, d.config.Given, "in another use")
 	case len(given) == 0 && name != defaultRoom && !isConfiguredLater(ctx, name):
 		return nil, use.cite("name", fmt.Errorf("room %q has no options in any of its uses: check the spelling, or give one use a block with `mode active`", name))
 	}
@@ -93,9 +117,11 @@ func (a *app) declare(ctx caddy.Context, use *useOptions, given settings.Given) 
 			return nil, err
 		}
 		d = &declaration{room: pooled.(pooledRoom).Room}
+		a.declaring.Lock()
 		a.declared[name] = d
+		a.declaring.Unlock()
 	}
-	d.given, d.config = given, config
+	d.config = config
 	return d.room, nil
 }
 
@@ -134,14 +160,9 @@ func (a *app) apply(due func(*room.Room) bool) {
 		}
 		d.applied = true
 		log := a.log.With(zap.String("room", name))
-		applying.Go(func() { d.room.Apply(d.config, a.storage, log) })
-		if d.given["mode"] == nil {
-			log.Warn("the room does nothing, because its mode is off until set; add `mode active`")
-		} else {
-			log.Info("room configured", zap.String("mode", string(d.config.Mode)), zap.Int("capacity", d.config.Capacity))
-		}
+		applying.Go(func() { d.room.Apply(d.config, room.Host{Storage: a.storage, Log: log, Emit: a.emit}) })
 		for otherName, other := range a.declared {
-			if name < otherName && d.config.CookieNameOf(name) == other.config.CookieNameOf(otherName) {
+			if name < otherName && d.cookieName() == other.cookieName() {
 				log.Warn("two rooms have one cookie_name; on one host, each would overwrite the other's tickets", zap.String("other_room", otherName))
 			}
 		}
@@ -150,6 +171,8 @@ func (a *app) apply(due func(*room.Room) bool) {
 
 // Rooms returns this config's rooms in order of name, for the admin API.
 func (a *app) Rooms() []*room.Room {
+	a.declaring.Lock()
+	defer a.declaring.Unlock()
 	var rooms []*room.Room
 	for _, name := range slices.Sorted(maps.Keys(a.declared)) {
 		rooms = append(rooms, a.declared[name].room)

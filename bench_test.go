@@ -38,9 +38,9 @@ func newRequest(headers ...string) *http.Request {
 
 func newBench(b *testing.B) *bench {
 	s := &bench{handler: handler{app: new(app), room: room.New("default", zap.NewNop())}}
-	config, _ := settings.Given{"mode": {"active"}, "cookieless_seats": {"0"}}.Resolve()
+	given := settings.Given{"mode": {"active"}, "cookieless_seats": {"0"}}
 	s.pages.language, _ = page.FindLanguage("en")
-	s.room.Apply(room.Config{Settings: config}, &certmagic.FileStorage{Path: b.TempDir()}, zap.NewNop())
+	s.room.Apply(room.Config{Given: given}, room.Host{Storage: &certmagic.FileStorage{Path: b.TempDir()}, Log: zap.NewNop()})
 	b.Cleanup(s.room.Close)
 
 	visit := func(cookies string) string {

@@ -99,7 +99,9 @@ func (d *directive) parseOption() error {
 		words := d.RemainingArgs()
 		for i, word := range words {
 			// Caddy takes {file.key}, with no dot or slash in the name, for a shorthand of its own.
-			words[i] = strings.ReplaceAll(word, "{http.request.uri.path.file.", "{file.")
+			if name != "monitor_key" {
+				words[i] = strings.ReplaceAll(word, "{http.request.uri.path.file.", "{file.")
+			}
 		}
 		return d.roomOptions.Set(option, words)
 	}
@@ -205,8 +207,10 @@ func (d *directive) checkRoomOptions() error {
 		clash, _ := errors.AsType[*settings.ClashError](err)
 		return fmt.Errorf("%w, at %s", err, d.lineOf(clash.Options[:]...))
 	}
-	if slices.ContainsFunc(d.roomOptions["secret"], func(s string) bool { return strings.Contains(s, "{") }) {
-		d.DeclaredAt["secret"] = d.lineOf("secret") // only the server's own environment can fill it in
+	for _, option := range []string{"secret", "alert_webhook"} {
+		if strings.Contains(strings.Join(d.roomOptions[option], ""), "{") {
+			d.DeclaredAt[option] = d.lineOf(option) // only the server's own environment can fill it in
+		}
 	}
 	if d.roomOptions["bot_ranges"] != nil {
 		d.DeclaredAt["bot_ranges"] = d.lineOf("bot_ranges") // and only it reads the files

@@ -116,7 +116,7 @@ func TestBadDirective(t *testing.T) {
 		"waiting_room {\nsurge 1\n}\nwaiting_room {\nsurge 2\n}":   {`surge is "2" here and "1" at Caddyfile:2`, "Caddyfile:5"},
 		"waiting_room {\nsurge 1\n}\nwaiting_room {\nbind none\n}": {`surge is left out here and "1"`},
 
-		"waiting_room {\nsecret a" + key + "\n}\nwaiting_room {\nsecret b" + key + "\n}": {"secret is one key here and another"},
+		"waiting_room {\nsecret a" + key + "\n}\nwaiting_room {\nsecret b" + key + "\n}": {"secret is one value here and another"},
 	} {
 		_, err := adapt(":80 {\n" + directives + "\n}")
 		wantError(t, directives, err, want...)

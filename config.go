@@ -62,13 +62,18 @@ func (o *useOptions) cite(option string, err error) error {
 
 // resolve reads in what the room options refer to, which only the server itself can do.
 func (o *useOptions) resolve(given settings.Given) (config room.Config, err error) {
-	if config.Settings, err = given.Resolve(); err != nil {
+	resolved, err := given.Resolve()
+	if err != nil {
 		return config, err
 	}
-	if config.Secrets, err = fillInSecrets(config.Secrets); err != nil {
+	config.Given = given
+	if config.Secrets, err = fillInSecrets(resolved.Secrets); err != nil {
 		return config, o.cite("secret", err)
 	}
-	if config.Bots, err = crawlers.Resolve(config.BotRanges); err != nil {
+	if config.AlertWebhook, err = fillInWebhook(resolved.AlertWebhook); err != nil {
+		return config, o.cite("alert_webhook", err)
+	}
+	if config.Bots, err = crawlers.Resolve(resolved.BotRanges); err != nil {
 		return config, o.cite("bot_ranges", err)
 	}
 	return config, nil
@@ -164,27 +169,4 @@ func (h *handler) MarshalJSON() ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(fields)
-}
-
-var mistypedPlaceholder = regexp.MustCompile(`(?i)\{\s*(env|file)\b|\b(env|file)\.[\w./-]+\}|\{[\w.$ -]{8,}\}`)
-
-// fillInSecrets replaces placeholders such as {env.X} and {file.P}. Its errors never quote a secret.
-func fillInSecrets(secrets []string) ([]string, error) {
-	replacer := caddy.NewReplacer()
-	filled := make([]string, len(secrets))
-	for i, secret := range secrets {
-		value, err := replacer.ReplaceOrErr(secret, true, false)
-		// A key file must give the same key whichever editor saved it.
-		filled[i] = strings.TrimSpace(strings.TrimPrefix(value, "\ufeff"))
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("secret %d: %w: set the variable or the file for the Caddy process", i+1, err)
-		case mistypedPlaceholder.MatchString(value):
-			// Its text would become the key, and anyone could guess that.
-			return nil, fmt.Errorf("secret %d has an unclosed or unknown placeholder: want {env.NAME} or {file.PATH}", i+1)
-		case len(filled[i]) < settings.MinSecretLength:
-			return nil, fmt.Errorf("secret %d has %d characters: want %s", i+1, len(filled[i]), settings.WantSecret)
-		}
-	}
-	return filled, nil
 }

@@ -1,11 +1,8 @@
 package waitingroom
 
 import (
-	"io"
 	"net/http"
 	"strings"
-
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
@@ -33,48 +30,6 @@ func (h *handler) cookie(req request, decision *room.Decision) string {
 
 func isWithin(host, domain string) bool {
 	return strings.HasSuffix(strings.ToLower("."+host), strings.ToLower("."+strings.TrimPrefix(domain, ".")))
-}
-
-// ticketWriter adds a ticket to the site's response at the last moment, when the
-// site can no longer replace the cookie or make the response cacheable.
-type ticketWriter struct {
-	caddyhttp.ResponseWriterWrapper
-	cookie string // empty once attached
-}
-
-func newTicketWriter(w http.ResponseWriter, cookie string) *ticketWriter {
-	return &ticketWriter{caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, cookie}
-}
-
-func (w *ticketWriter) attach() {
-	if w.cookie != "" {
-		w.Header().Add("Set-Cookie", w.cookie)
-		makePrivate(w.Header())
-		w.cookie = ""
-	}
-}
-
-func (w *ticketWriter) WriteHeader(status int) {
-	// Other 1xx come before the response, and reverse_proxy clears the headers after each.
-	if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
-		w.attach()
-	}
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *ticketWriter) Write(data []byte) (int, error) {
-	w.attach()
-	return w.ResponseWriter.Write(data)
-}
-
-func (w *ticketWriter) ReadFrom(r io.Reader) (int64, error) {
-	w.attach()
-	return w.ResponseWriterWrapper.ReadFrom(r)
-}
-
-func (w *ticketWriter) FlushError() error {
-	w.attach()
-	return http.NewResponseController(w.ResponseWriter).Flush()
 }
 
 // makePrivate forbids shared caches the response, and leaves the browser's caching as it was.

@@ -3,8 +3,6 @@ package waitingroom
 import (
 	"cmp"
 
-	"github.com/caddyserver/caddy/v2"
-
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
@@ -25,7 +23,7 @@ type visit struct {
 // hasPassed reports whether the room has admitted this very request before.
 func (req request) hasPassed(r *room.Room) bool {
 	for v, _ := req.vars[visitsVar].(*visit); v != nil; v = v.next {
-		if v.room == r && v.outcome == admission.Admitted && v.uncounted == "" {
+		if v.room == r && v.outcome == admission.Admitted && v.id != (admission.ID{}) {
 			return true
 		}
 	}
@@ -37,7 +35,7 @@ func (req request) record(r *room.Room, decision *room.Decision) *visit {
 	last, _ := req.vars[visitsVar].(*visit)
 	if last == nil {
 		req.vars[visitsVar] = added
-		req.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).Map(added.placeholder)
+		req.replacer.Map(added.placeholder)
 		return added
 	}
 	for last.next != nil {
@@ -50,7 +48,7 @@ func (req request) record(r *room.Room, decision *room.Decision) *visit {
 // placeholder describes the last room that counted the request, or else the first it met.
 func (v *visit) placeholder(key string) (any, bool) {
 	for later := v.next; later != nil; later = later.next {
-		if later.uncounted == "" {
+		if later.uncounted == "" || later.uncounted == room.Monitored {
 			v = later
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -16,12 +17,13 @@ import (
 // request is an HTTP request with what Caddy knows of it.
 type request struct {
 	*http.Request
-	vars map[string]any
+	vars     map[string]any
+	replacer *caddy.Replacer
 }
 
 func requestOf(r *http.Request) request {
 	vars, _ := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
-	return request{r, vars}
+	return request{r, vars, r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)}
 }
 
 // header is Header.Get for a name in canonical form, without the cost of making it so.
@@ -36,9 +38,10 @@ func (req request) visitor() room.Visitor {
 	clientIP, _ := req.vars[caddyhttp.ClientIPVarKey].(string)
 	address, _ := netip.ParseAddr(clientIP) // there is none on a unix socket
 	return room.Visitor{
-		Client:  ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")},
-		Cookies: req.Header["Cookie"],
-		Purpose: purposeOf(req.Request),
+		Client:       ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")},
+		Cookies:      req.Header["Cookie"],
+		Purpose:      purposeOf(req.Request),
+		Placeholders: req.replacer,
 	}
 }
 

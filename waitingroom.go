@@ -68,7 +68,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 		return err
 	}
 	if bypassed || isPreflight(r) {
-		req.record(h.room, new(room.Exempt(room.Bypassed)))
+		req.record(h.room, new(h.room.Exempt(room.Bypassed)))
 		if !bypassed && h.answerPollPreflight(w, r) {
 			return nil
 		}
@@ -82,19 +82,14 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
 		return h.answer(w, r, visitor.Purpose, &decision, cookie)
 	}
-	if decision.Uncounted != "" {
+	if decision.Claim.ID != (admission.ID{}) {
+		visit.keeper.Start(h.room, decision.Claim.ID)
+		defer visit.keeper.Stop()
+	}
+	if cookie == "" && decision.Timing == nil {
 		return next.ServeHTTP(w, r)
 	}
-
-	visit.keeper.Start(h.room, decision.Claim.ID)
-	defer visit.keeper.Stop()
-	if cookie == "" {
-		return next.ServeHTTP(w, r)
-	}
-	ticketed := newTicketWriter(w, cookie)
-	// After an error, Caddy writes the response itself and not through the wrapper.
-	defer ticketed.attach()
-	return next.ServeHTTP(ticketed, r)
+	return serveWatched(w, r, next, cookie, decision.Timing)
 }
 
 func (h *handler) bypasses(r *http.Request) (bool, error) {
@@ -107,7 +102,7 @@ func (h *handler) bypasses(r *http.Request) (bool, error) {
 func (h *handler) decide(req request, visitor *room.Visitor) room.Decision {
 	if h.room.IsBot(visitor) {
 		if !req.mayHaveChosenAddress() {
-			return room.Exempt(room.Bot)
+			return h.room.Exempt(room.Bot)
 		}
 		h.app.proxyWarnings.notStrict(h.app.log)
 	}

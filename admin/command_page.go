@@ -3,19 +3,10 @@ package admin
 import (
 	"fmt"
 
-	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
-
-func init() {
-	caddycmd.RegisterCommand(caddycmd.Command{
-		Name:      "waiting-room",
-		Short:     "Commands for waiting rooms",
-		CobraFunc: func(cmd *cobra.Command) { cmd.AddCommand(pageCommand()) },
-	})
-}
 
 func pageCommand() *cobra.Command {
 	var tag string

@@ -23,9 +23,22 @@ func (adminAPI) Routes() []caddy.AdminRoute {
 	return []caddy.AdminRoute{{
 		Pattern: prefix,
 		Handler: caddy.AdminHandlerFunc(func(w http.ResponseWriter, r *http.Request) error {
-			return serve(w, r, r.URL.Path[len(prefix):], activeRooms())
+			return (&call{w: w, r: r, rooms: activeRooms(), by: adminClient(r)}).serve(r.URL.Path[len(prefix):])
 		}),
 	}}
+}
+
+const commandAgent = "caddy waiting-room"
+
+// adminClient says all that is known of who calls: only the remote admin has names.
+func adminClient(r *http.Request) string {
+	switch {
+	case r.TLS != nil && len(r.TLS.PeerCertificates) > 0:
+		return r.TLS.PeerCertificates[0].Subject.String() + ", remote admin, from " + r.RemoteAddr
+	case r.UserAgent() == commandAgent:
+		return "command line, from " + r.RemoteAddr
+	}
+	return "admin API, from " + r.RemoteAddr
 }
 
 // activeRooms is asked per request, because Caddy replaces the admin routes even

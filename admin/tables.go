@@ -1,63 +1,155 @@
 package admin
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
+	"io"
+	"mime"
 	"net/http"
-	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
 
-const defaultLimit = 100
-
-func (c *call) number(name string, fallback int, want string) (int, error) {
-	if !c.query.Has(name) {
-		return fallback, nil
-	}
-	n, err := strconv.Atoi(c.query.Get(name))
-	if err != nil || n < 0 {
-		return 0, fail(http.StatusBadRequest, "%s %.100q: want %s", name, c.query.Get(name), want)
-	}
-	return n, nil
+var tableParameters = []string{
+	"offset", "limit", "q", "regexp", "column", "columns", "format", "filename", "separator", "sheet", "orientation", "page_size",
 }
 
-// listTable streams the rows, one to a line, so that the reply also reads well in a terminal.
-func listTable[R any](c *call, list func(offset, limit int) (room.Listing[R], error)) error {
-	offset, err := c.number("offset", 0, "a whole number of at least 0")
-	if err != nil {
-		return err
-	}
-	limit := math.MaxInt
-	if !strings.EqualFold(c.query.Get("limit"), "all") {
-		if limit, err = c.number("limit", defaultLimit, "a whole number of at least 0, or all"); err != nil {
+var contentTypes = map[string]string{
+	"json": "application/json",
+	"csv":  "text/csv; charset=utf-8",
+	"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+	"pdf":  "application/pdf",
+}
+
+// documentTurn lets one Excel or PDF file be built at a time, which bounds their memory and CPU.
+var documentTurn = make(chan struct{}, 1)
+
+func listTable(name room.TableName) func(*call) error {
+	return func(c *call) error {
+		format := strings.ToLower(cmp.Or(c.query.Get("format"), "json"))
+		if contentTypes[format] == "" {
+			return fail(http.StatusBadRequest, "format %.100q: want json, csv, xlsx or pdf", format)
+		}
+		query, err := c.readTableQuery(name)
+		if err != nil {
 			return err
 		}
-	}
-	listing, err := list(offset, limit)
-	if err != nil {
-		return err
-	}
-
-	c.w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(c.w, `{"total":%d,"rows":[`, listing.Total)
-	separator := "\n"
-	for row, err := range listing.Rows {
-		var line []byte
-		if err == nil {
-			line, err = json.Marshal(row)
-		}
-		if err == nil {
-			_, err = fmt.Fprintf(c.w, "%s%s", separator, line)
-		}
+		table, err := query.run(c.r.Context(), c.room)
 		if err != nil {
+			return err
+		}
+		table.Title = fmt.Sprintf("%s: %s at %s", c.room.Name(), name, time.Now().UTC().Format("2006-01-02 15:04:05 UTC"))
+
+		out := &download{w: c.w, contentType: contentTypes[format]}
+		if format != "json" || c.query.Has("filename") {
+			out.filename = fileName(c.query.Get("filename"), c.room.Name()+"-"+string(name), format)
+		}
+		switch format {
+		case "json":
+			err = writeJSON(out, table, &query.total)
+		case "csv":
+			err = export.CSV(out, table, c.query.Get("separator"))
+		case "xlsx":
+			err = c.document(out, func(w io.Writer) error { return export.Excel(w, table, cmp.Or(c.query.Get("sheet"), string(name))) })
+		case "pdf":
+			err = c.document(out, func(w io.Writer) error {
+				return export.PDF(w, table, c.query.Get("orientation"), c.query.Get("page_size"))
+			})
+		}
+		if err != nil && out.begun {
 			// The status is sent already; a broken connection is the only honest signal left.
 			panic(http.ErrAbortHandler)
 		}
-		separator = ",\n"
+		return err
 	}
-	fmt.Fprint(c.w, "]}\n")
-	return nil
+}
+
+// document sends the file only after its turn, so that a stalled download holds up no other.
+func (c *call) document(out io.Writer, build func(io.Writer) error) error {
+	select {
+	case documentTurn <- struct{}{}:
+	case <-c.r.Context().Done():
+		return c.r.Context().Err()
+	}
+	var file bytes.Buffer
+	err := func() error {
+		defer func() { <-documentTurn }()
+		return build(&file)
+	}()
+	if err == nil {
+		_, err = file.WriteTo(out)
+	}
+	return err
+}
+
+// download sets its headers with the first byte, so that a refusal is not saved as a file.
+type download struct {
+	w                     http.ResponseWriter
+	contentType, filename string
+	begun                 bool
+}
+
+func (d *download) Write(data []byte) (int, error) {
+	if !d.begun {
+		d.begun = true
+		d.w.Header().Set("Content-Type", d.contentType)
+		if d.filename != "" {
+			d.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.filename}))
+		}
+	}
+	return d.w.Write(data)
+}
+
+func fileName(asked, fallback, extension string) string {
+	safe := strings.Map(func(c rune) rune {
+		if !unicode.IsPrint(c) || strings.ContainsRune(`/\:*?"<>|`, c) {
+			return '_'
+		}
+		return c
+	}, fmt.Sprintf("%.100s", asked))
+	name := cmp.Or(strings.Trim(safe, ". "), fallback)
+	if !strings.HasSuffix(strings.ToLower(name), "."+extension) {
+		name += "." + extension
+	}
+	return name
+}
+
+// writeJSON streams the rows, one to a line, so that the reply also reads well in a
+// terminal. The total comes last, because a search knows it only then.
+func writeJSON(w io.Writer, table export.Table, total *int) error {
+	out := bufio.NewWriterSize(w, 32<<10)
+	line := []byte(`{"rows":[`)
+	separator := "\n{"
+	for row, err := range table.Rows {
+		if err != nil {
+			return err
+		}
+		line = append(line, separator...)
+		for i, cell := range row {
+			if i > 0 {
+				line = append(line, ',')
+			}
+			if moment, isTime := cell.(time.Time); isTime {
+				cell = export.Text(moment)
+			}
+			value, err := json.Marshal(cell)
+			if err != nil {
+				return err
+			}
+			line = fmt.Appendf(line, "%q:%s", table.Columns[i], value)
+		}
+		if _, err := out.Write(append(line, '}')); err != nil {
+			return err
+		}
+		line, separator = line[:0], ",\n{"
+	}
+	fmt.Fprintf(out, "%s],\"total\":%d}\n", line, *total)
+	return out.Flush()
 }

@@ -84,6 +84,9 @@ func (f *flow) secondsToServe(line, perSecond float64) float64 {
 // of what the hold, the seats and each rate impose.
 func (m *Memory) estimateLocked(ahead int) time.Duration {
 	f, rules := &m.flow, &m.rules
+	if rules.Gate == GateReleased {
+		return 0
+	}
 	wait := max(0, m.hold.until.Sub(m.now).Seconds())
 
 	if line := ahead - m.freeSeatsLocked(); line >= 0 {
@@ -94,13 +97,13 @@ func (m *Memory) estimateLocked(ahead int) time.Duration {
 		wait = max(wait, firstFree.Sub(m.now).Seconds()+f.secondsToServe(float64(line+excess), turnover))
 	}
 	if rules.Surge > 0 {
-		if line := ahead - m.surgeLeftLocked(); line >= 0 {
-			firstFree := m.entries.untilSumFalls(m.now, surgeWindow).Seconds()
+		if line := ahead - m.pace.surgeLeft(m.now, rules, m.seats.Count(called)); line >= 0 {
+			firstFree := m.pace.entries.untilSumFalls(m.now, surgeWindow).Seconds()
 			wait = max(wait, firstFree+f.secondsToServe(float64(line), float64(rules.Surge)/surgeWindow.Seconds()))
 		}
 	}
 	if rate := rules.AdmissionRate; rate > 0 {
-		line := max(0, float64(ahead+1)-m.turnRate.tokens(m.now, rate))
+		line := max(0, float64(ahead+1)-m.pace.turns.tokens(m.now, rate))
 		wait = max(wait, f.secondsToServe(line, rate))
 	}
 	return time.Duration(min(wait, maxWait.Seconds()) * float64(time.Second))

@@ -111,3 +111,11 @@ func (c *crowd) estimateErrors() (shown, first float64) {
 	slices.Sort(firsts)
 	return all[len(all)/2], firsts[len(firsts)/2]
 }
+
+func TestLaunchTooLargeToRehearseIsReported(t *testing.T) {
+	r := NewRehearsal(defaultRules())
+	rehearse(r, opening, MaxRehearsed+5)
+	if got, _ := r.Status(opening); got.Population != MaxRehearsed || !got.Saturated {
+		t.Errorf("got %+v", got)
+	}
+}

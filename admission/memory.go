@@ -17,10 +17,15 @@ const (
 type Memory struct {
 	epoch Epoch
 
-	mu    sync.Mutex
-	rules Rules
-	now   Time // never goes back
+	mu     sync.Mutex
+	rules  Rules
+	now    Time // never goes back
+	totals Totals
+	contents
+}
 
+// contents is what Clear empties.
+type contents struct {
 	// An identity is in at most one of seats and queue.
 	seats table.Table[seat]
 	queue table.Table[waiter]
@@ -31,8 +36,7 @@ type Memory struct {
 	cookieless map[Address]int
 
 	ticketsOut perSecond // handed out at first contact, and not yet back
-	entries    perSecond
-	turnRate   tokenBucket
+	pace       pace
 	joins      joinLog
 	hold       hold
 	flow       flow
@@ -41,7 +45,22 @@ type Memory struct {
 // NewMemory returns an empty room. The epoch must differ from that of any
 // earlier tables of the same room.
 func NewMemory(rules Rules, epoch Epoch) *Memory {
-	return &Memory{epoch: epoch, rules: rules, cookieless: make(map[Address]int), flow: newFlow(&rules)}
+	return &Memory{epoch: epoch, rules: rules, contents: newContents(&rules)}
+}
+
+func newContents(rules *Rules) contents {
+	return contents{cookieless: make(map[Address]int), flow: newFlow(rules)}
+}
+
+// Clear empties the room and voids every ticket so far. It returns the
+// Rules.ClearedAt that keeps them void in later tables.
+func (m *Memory) Clear(now Time) (Time, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.contents = newContents(&m.rules)
+	m.rules.ClearedAt = max(m.now, now)
+	m.now = m.rules.ClearedAt + 1
+	return m.rules.ClearedAt, nil
 }
 
 // Configure changes the rules. Every seat and place stays.
@@ -51,6 +70,7 @@ func (m *Memory) Configure(rules Rules) {
 	if rules.IdleTimeout != m.rules.IdleTimeout {
 		m.flow = newFlow(&rules)
 	}
+	rules.ClearedAt = max(rules.ClearedAt, m.rules.ClearedAt)
 	m.rules = rules
 }
 
@@ -83,6 +103,7 @@ func (m *Memory) expireOneLocked() bool {
 		m.markAwayLocked(row)
 	} else if row, ok := m.queue.Due(away, m.now.Add(-m.rules.AbandonAfter)); ok {
 		m.queue.Delete(row.ID)
+		m.totals.Abandoned++
 	} else if row, ok := m.spent.Due(0, m.now); ok {
 		m.spent.Delete(row.ID)
 	} else {

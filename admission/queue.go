@@ -20,6 +20,11 @@ func newPlace(id ID, joined Time) placeRow {
 
 // checkInLocked marks a waiter present, and admits them if that makes it their turn.
 func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
+	if m.rules.Gate == GateReleased {
+		// Not behind the turns that are still being given to a long line.
+		m.queue.Delete(place.ID)
+		return m.occupyLocked(m.newSeatLocked(place.ID, place.Since), req)
+	}
 	if m.queue.Len() > m.freeSeatsLocked() {
 		m.hold.afterSilence(m.now, &m.rules)
 	}
@@ -44,18 +49,19 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 }
 
 func (m *Memory) waitingLocked(place table.Key, ahead table.Counts) Verdict {
-	return Verdict{
-		Outcome: Waiting,
-		Claim: Claim{
-			ID: place.ID, Epoch: m.epoch, Issued: m.now,
-			Joined: place.Since, PlaceUntil: m.now.Add(m.rules.AbandonAfter),
-			HadRow: true, Crowded: true,
-		},
-		Position: ahead.Total() + 1,
-		Waiting:  m.queue.Len(),
-		Active:   m.seats.Len(),
-		Wait:     m.estimateLocked(ahead[present]),
+	verdict := m.outsideLocked(Waiting)
+	verdict.Claim = Claim{
+		ID: place.ID, Epoch: m.epoch, Issued: m.now,
+		Joined: place.Since, PlaceUntil: m.now.Add(m.rules.AbandonAfter),
+		HadRow: true, Crowded: true,
 	}
+	if verdict.Outcome != Closed {
+		verdict.Position = ahead.Total() + 1
+	}
+	if verdict.Outcome == Waiting {
+		verdict.Wait = m.estimateLocked(ahead[present])
+	}
+	return verdict
 }
 
 func (m *Memory) queueCountsLocked() table.Counts {
@@ -99,6 +105,7 @@ func (m *Memory) markAwayLocked(place placeRow) {
 // missTurnLocked frees the seat, and keeps the waiter's seniority for their return.
 func (m *Memory) missTurnLocked(turn seatRow) {
 	m.seats.Delete(turn.ID)
+	m.totals.MissedTurns++
 	m.flow.turnMissed(turn.At.Sub(turn.Since), &m.rules)
 	m.queue.Put(placeRow{
 		Key:   table.Key{Since: turn.Value.joined, ID: turn.ID},

@@ -13,6 +13,28 @@ const (
 	maxJoinAddresses = 250_000
 )
 
+// pace applies Rules.Surge and Rules.AdmissionRate.
+type pace struct {
+	entries perSecond
+	turns   tokenBucket
+}
+
+// surgeLeft counts outstanding turns as entries already, since each may become one at any moment.
+func (p *pace) surgeLeft(now Time, rules *Rules, outstanding int) int {
+	return max(0, rules.Surge-p.entries.sum(now, surgeWindow)-outstanding)
+}
+
+func (p *pace) allows(now Time, rules *Rules, outstanding int) bool {
+	return (rules.Surge == 0 || p.surgeLeft(now, rules, outstanding) > 0) &&
+		(rules.AdmissionRate == 0 || p.turns.tokens(now, rules.AdmissionRate) >= 1)
+}
+
+func (p *pace) giveTurn(now Time, rules *Rules) {
+	if rules.AdmissionRate > 0 {
+		p.turns.take(now, rules.AdmissionRate)
+	}
+}
+
 // perSecond counts events in fixed memory. It reaches back over the longest
 // window in use, which is Rules.Round at a refresh of one minute.
 type perSecond [66]struct {

@@ -14,6 +14,18 @@ type Status struct {
 	TicketsOut int
 	// Wait is the estimate for a newcomer.
 	Wait time.Duration
+	Totals
+
+	// The rest is a Rehearsal's, whose AdmittedLastMinute counts new visitors.
+
+	Population, WouldAdmit int
+	// Saturated says that there are more visitors than it can count.
+	Saturated bool
+}
+
+// Totals count from when the tables were made.
+type Totals struct {
+	Abandoned, MissedTurns uint64
 }
 
 // Status changes nothing. Its error, like that of the other reports, is for
@@ -25,8 +37,9 @@ func (m *Memory) Status(now Time) (Status, error) {
 		Inside:             m.seats.Count(inside),
 		Called:             m.seats.Count(called),
 		Waiting:            m.queue.Len(),
-		AdmittedLastMinute: m.entries.sum(now, surgeWindow),
+		AdmittedLastMinute: m.pace.entries.sum(now, surgeWindow),
 		TicketsOut:         m.ticketsOut.sum(now, m.rules.Round()),
+		Totals:             m.totals,
 		Wait:               m.estimateLocked(m.queue.Count(present)),
 	}, nil
 }

@@ -35,6 +35,8 @@ const (
 	Waiting  Outcome = "waiting"
 	Full     Outcome = "full"    // Rules.MaxQueue
 	Limited  Outcome = "limited" // Rules.JoinsPerIP
+	Paused   Outcome = "paused"  // waiting, at GatePaused
+	Closed   Outcome = "closed"  // GateClosed
 )
 
 // Verdict is a room's answer.
@@ -45,6 +47,8 @@ type Verdict struct {
 	Claim Claim
 	// Renew says that the ticket in hand must be replaced by Claim.
 	Renew bool
+	// Entered says that this request took the seat.
+	Entered bool
 
 	// Position counts from 1, and is zero for a visitor who is not in line.
 	// At first contact, it and Waiting are as they will be once the ticket is back.

@@ -3,7 +3,7 @@ package admission
 import "time"
 
 const (
-	// MaxWaiters bounds the queue when Rules.MaxQueue does not.
+	// MaxWaiters bounds the queue when Rules.MaxQueue does not, and the seats during a release.
 	MaxWaiters = 5_000_000
 
 	// Jitter is how far the wait between two check-ins may differ from Rules.Refresh.
@@ -21,7 +21,18 @@ const (
 	crowdedShare = 0.8
 )
 
-// Rules are the settings that decisions depend on. Each is the Caddyfile option
+// Gate is the operator's hand on the door. The zero value is GateNormal.
+type Gate uint8
+
+// The gates. Whichever it is, those inside or called go on.
+const (
+	GateNormal   Gate = iota
+	GateReleased      // everyone enters, whatever the capacity and the rates
+	GatePaused        // no new seats or turns
+	GateClosed        // nor new places, and waiters are told to stop
+)
+
+// Rules are the settings that decisions depend on. Most are the Caddyfile option
 // of the same name; a count or a rate of zero is no limit, except for Capacity.
 type Rules struct {
 	Capacity        int
@@ -35,6 +46,10 @@ type Rules struct {
 	JoinsPerIP      int
 	CookielessSeats int
 	Recovery        time.Duration
+
+	Gate Gate
+	// ClearedAt voids the tickets issued until then. See [Memory.Clear].
+	ClearedAt Time
 }
 
 // Round is the time in which everyone who is waiting checks in once: the

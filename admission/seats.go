@@ -30,9 +30,7 @@ const (
 
 // newSeatLocked reserves a seat that canSeatLocked has allowed. The caller stores the row.
 func (m *Memory) newSeatLocked(id ID, joined Time) seatRow {
-	if m.rules.AdmissionRate > 0 {
-		m.turnRate.take(m.now, m.rules.AdmissionRate)
-	}
+	m.pace.giveTurn(m.now, &m.rules)
 	return seatRow{Key: table.Key{Since: m.now, ID: id}, State: called, Value: seat{joined: joined}}
 }
 
@@ -40,12 +38,16 @@ func (m *Memory) enterLocked(row *seatRow) {
 	row.State = inside
 	row.At = m.now.Add(m.rules.IdleTimeout)
 	row.Value.entered, row.Value.lastSeen = m.now, m.now
-	m.entries.add(m.now)
+	m.pace.entries.add(m.now)
 }
 
 func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	row := m.newSeatLocked(req.Claim.ID, m.now)
 	m.enterLocked(&row)
+	if m.rules.Gate == GateReleased {
+		// No capacity bounds these, so the row waits for the cookie, as a place's does.
+		return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: true, Entered: true}
+	}
 	if limit := m.rules.CookielessSeats; limit > 0 && m.cookieless[req.Address] >= limit {
 		row.Value.cookie = onProbation
 		row.At = m.now.Add(briefSeat)
@@ -60,7 +62,7 @@ func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 		// A person who read the first page for a while must not go to the back.
 		claim.PlaceUntil = m.now.Add(m.rules.AbandonAfter)
 	}
-	return Verdict{Outcome: Admitted, Claim: claim, Renew: true}
+	return Verdict{Outcome: Admitted, Claim: claim, Renew: true, Entered: true}
 }
 
 // restoredSeatLocked makes the row that a seat ticket vouches for, whatever the capacity.
@@ -84,7 +86,8 @@ func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.AbandonAfte
 // occupyLocked admits a ticket's holder to a seat that is theirs, and stores the row.
 func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 	claim, seat := &req.Claim, &row.Value
-	if row.State == called {
+	entering := row.State == called
+	if entering {
 		m.enterLocked(&row)
 		seat.ticketsLapse = m.placesLapseLocked()
 	}
@@ -97,11 +100,18 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 	}
 	forSeat, forPlace := claim.goodUntil(m.epoch)
 	seat.ticketsLapse = max(seat.ticketsLapse, forSeat, forPlace)
-	m.seats.Put(row)
+	if m.rules.Gate != GateReleased || m.seats.Len() < MaxWaiters || m.hasSeatLocked(row.ID) {
+		m.seats.Put(row)
+	}
 
 	// The ticket in hand will do as long as it could restore this seat after a crash.
 	current := claim.Epoch == m.epoch && claim.Joined == seat.joined && claim.withGrace(claim.SeatUntil) >= row.At
-	return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: !current}
+	return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: !current, Entered: entering}
+}
+
+func (m *Memory) hasSeatLocked(id ID) bool {
+	_, ok := m.seats.Get(id)
+	return ok
 }
 
 // Touch prolongs the seat of a visitor whose request is still open.

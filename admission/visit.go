@@ -47,7 +47,7 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 
 // appraiseLocked says what a ticket is good for if its identity has no row.
 func (m *Memory) appraiseLocked(claim *Claim) (forSeat, forPlace bool) {
-	if spent, ok := m.spent.Get(claim.ID); ok && claim.Joined <= spent.Since {
+	if spent, ok := m.spent.Get(claim.ID); ok && claim.Joined <= spent.Since || claim.Issued <= m.rules.ClearedAt {
 		return false, false
 	}
 	seatUntil, placeUntil := claim.goodUntil(m.epoch)
@@ -59,7 +59,20 @@ func (m *Memory) peekLocked(req *Request) Verdict {
 	if row, ok := m.seats.Get(req.Claim.ID); ok && row.State == inside {
 		return Verdict{Outcome: Admitted, Claim: Claim{ID: row.ID}}
 	}
-	return Verdict{Outcome: Waiting, Waiting: m.queue.Len(), Active: m.seats.Len()}
+	if m.rules.Gate == GateReleased {
+		return Verdict{Outcome: Admitted}
+	}
+	return m.outsideLocked(Waiting)
+}
+
+// outsideLocked begins the verdict for a visitor who is not admitted. The gate has the first word.
+func (m *Memory) outsideLocked(outcome Outcome) Verdict {
+	if m.rules.Gate == GateClosed {
+		outcome = Closed
+	} else if m.rules.Gate == GatePaused && outcome == Waiting {
+		outcome = Paused
+	}
+	return Verdict{Outcome: outcome, Waiting: m.queue.Len(), Active: m.seats.Len()}
 }
 
 // greetLocked answers a request without a ticket. It never adds to the queue,
@@ -82,7 +95,7 @@ func (m *Memory) greetLocked(req *Request) Verdict {
 // joinLocked gives a first row to a visitor whose ticket has come back.
 func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	// Whoever is about to be called takes no place, so the limits on places do not apply.
-	if m.queue.Count(present) > 0 || !m.canSeatLocked() {
+	if m.rules.Gate != GateReleased && (m.queue.Count(present) > 0 || !m.canSeatLocked()) {
 		if refusal, refused := m.refusalLocked(req.Address); refused {
 			return refusal
 		}
@@ -98,10 +111,12 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 
 func (m *Memory) refusalLocked(address Address) (refusal Verdict, refused bool) {
 	switch {
+	case m.rules.Gate == GateClosed:
+		return m.outsideLocked(Closed), true
 	case m.queue.Len() >= m.rules.queueLimit():
-		return Verdict{Outcome: Full, Waiting: m.queue.Len(), Active: m.seats.Len()}, true
+		return m.outsideLocked(Full), true
 	case m.rules.JoinsPerIP > 0 && len(m.joins.recent(address, m.now)) >= m.rules.JoinsPerIP:
-		return Verdict{Outcome: Limited, Waiting: m.queue.Len(), Active: m.seats.Len()}, true
+		return m.outsideLocked(Limited), true
 	}
 	return Verdict{}, false
 }
@@ -109,15 +124,16 @@ func (m *Memory) refusalLocked(address Address) (refusal Verdict, refused bool) 
 // hasSpareSeatLocked reports whether a newcomer may walk in: nobody is waiting
 // for the seat, not even those whose first ticket is still on its way back.
 func (m *Memory) hasSpareSeatLocked() bool {
-	return m.queue.Count(present) == 0 && m.canSeatLocked() &&
+	return m.rules.Gate == GateReleased || m.queue.Count(present) == 0 && m.canSeatLocked() &&
 		m.freeSeatsLocked() > m.ticketsOut.sum(m.now, m.rules.Round())
 }
 
-// canSeatLocked reports whether capacity, holds and rates allow one more seat or turn.
+// canSeatLocked reports whether gate, capacity, holds and rates allow one more seat or turn.
 func (m *Memory) canSeatLocked() bool {
-	return m.freeSeatsLocked() > 0 && m.now >= m.hold.until &&
-		(m.rules.Surge == 0 || m.surgeLeftLocked() > 0) &&
-		(m.rules.AdmissionRate == 0 || m.turnRate.tokens(m.now, m.rules.AdmissionRate) >= 1)
+	if m.rules.Gate != GateNormal {
+		return m.rules.Gate == GateReleased
+	}
+	return m.freeSeatsLocked() > 0 && m.now >= m.hold.until && m.pace.allows(m.now, &m.rules, m.seats.Count(called))
 }
 
 func (m *Memory) freeSeatsLocked() int {
@@ -126,9 +142,4 @@ func (m *Memory) freeSeatsLocked() int {
 		free -= m.hold.stragglers(m.now, &m.rules)
 	}
 	return max(0, free)
-}
-
-// surgeLeftLocked counts turns as entries already, since each may become one at any moment.
-func (m *Memory) surgeLeftLocked() int {
-	return max(0, m.rules.Surge-m.entries.sum(m.now, surgeWindow)-m.seats.Count(called))
 }

@@ -15,6 +15,8 @@ import (
 const (
 	inLine    = "You are in line"
 	onTheSite = "Backend here"
+	orderForm = `header /form Content-Type text/html
+		respond /form "<form method=post action=/order><button name=seat value=12A>Buy</button></form>"`
 )
 
 // admitWaiter frees the only seat, once the browser has its place.
@@ -67,8 +69,7 @@ func TestBrowserWithCookiesBlockedIsToldAndDoesNotLoop(t *testing.T) {
 }
 
 func TestBrowsersFormIsNeitherSentNorTurnedIntoAGet(t *testing.T) {
-	s := serve(t, site(oneSeat+"; bypass /form", fmt.Sprintf(`header /form Content-Type text/html
-		respond /form %q`, `<form method=post action=/order><button name=seat value=12A>Buy</button></form>`)))
+	s := serve(t, site(oneSeat+"; bypass /form", orderForm))
 	s.insider()
 	b := s.browser()
 	b.open(s.url + "/form")
@@ -153,8 +154,8 @@ func TestBrowserKeepsACustomPagesVariablesCurrent(t *testing.T) {
 	s := newServer(t)
 	s.writeFile("mine.html", "\ufeff"+strings.ReplaceAll(`<!DOCTYPE html>
 		<html><head><title>At %WR_POSITION</title><style>#bar { width: %WR_POSITIONpx }</style></head>
-		<body><p id=text>Ahead &amp; so on: %WR_AHEAD of %WR_WAITING</p><div id=bar data-n=%WR_AHEAD></div>
-		<svg><text id=drawn>%WR_AHEAD</text></svg><p id=message>%WR_MESSAGE</p>
+		<body><p id=text>Ahead &amp; so on:</span> %WR_AHEAD of %WR_WAITING</p><div id=bar data-n=%WR_AHEAD></div>
+		<svg><text id=drawn textLength=%WR_POSITION>%WR_AHEAD</text></svg><p id=message>%WR_MESSAGE</p>
 		<script>addEventListener("waitingroom:update", (e) => window.heard = e.detail.position)</script>`, "\n", "\r\n")+
 		strings.Repeat("<p>Enough text for the page to be compressed.</p>", 500))
 	s.start(site(oneSeat + "; page mine.html"))
@@ -162,11 +163,11 @@ func TestBrowserKeepsACustomPagesVariablesCurrent(t *testing.T) {
 	s.waiter()
 	b := s.browser()
 	b.open(s.url)
-	const all = "[document.title, text.textContent, bar.dataset.n, bar.offsetWidth, drawn.textContent, message.textContent, window.heard]"
-	b.reads(all, "At 2,Ahead & so on: 1 of 2,1,2,1,,2")
+	const all = "[document.title, text.textContent, bar.dataset.n, bar.offsetWidth, drawn.textContent + drawn.getAttribute('textLength'), message.textContent, window.heard]"
+	b.reads(all, "At 2,Ahead & so on: 1 of 2,1,2,12,,2")
 	s.reload(site(oneSeat + "; page mine.html; message Soon"))
 	s.admin(http.MethodDelete, "/default/queue/"+s.list("queue").Rows[0].ID)
-	b.reads(all, "At 1,Ahead & so on: 0 of 1,0,1,0,Soon,1")
+	b.reads(all, "At 1,Ahead & so on: 0 of 1,0,1,01,Soon,1")
 	s.freeSeat()
 	b.sees(onTheSite)
 }
@@ -218,4 +219,38 @@ func TestWebAppExampleWaitsAndTakesOneSeat(t *testing.T) {
 	b.read(`fetch("/checkout").then((r) => window.waitedAgain = r.headers.has("Waiting-Room"))`)
 	b.reads("window.waitedAgain", "false")
 	s.wantCounts(1, 0, 0)
+}
+
+func TestBrowserJoinsWhileItsCustomPageIsStillLoading(t *testing.T) {
+	s := newServer(t)
+	s.mux.HandleFunc("/stalled.js", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s.writeFile("mine.html", `<script src="/stalled.js"></script><p>Number %WR_POSITION`)
+	s.start(site(oneSeat + "; page mine.html; bypass /stalled.js"))
+	s.insider()
+	b := s.browser()
+	b.read(fmt.Sprintf("location = %q", s.url))
+	s.admitWaiter()
+	b.sees(onTheSite)
+}
+
+func TestBrowsersFormNeverReachesTheSiteWhenTheRoomGoes(t *testing.T) {
+	s := serve(t, site(oneSeat+"; bypass /form", orderForm))
+	s.insider()
+	b := s.browser()
+	b.open(s.url + "/form")
+	b.do(chromedp.Click(chromedp.CSS("button")))
+	eventually(t, "a check-in", func() bool { return s.status("default").Waiting == 1 })
+	s.reload(":$PORT {\nreverse_proxy $BACKEND\n}")
+	b.sees("Go back")
+	wantEqual(t, "orders", strings.Count(s.backendLog.String(), "T /order"), 0)
+}
+
+func TestBrowserStopsPollingARoomThatMatchesOnlyNavigations(t *testing.T) {
+	s := serve(t, ":$PORT {\n@pages header Sec-Fetch-Mode navigate\nwaiting_room @pages {\nmode active\ncapacity 1\nrefresh 3s\n}\nreverse_proxy $BACKEND\n}")
+	s.client().enters("Sec-Fetch-Mode: navigate")
+	b := s.browser()
+	b.open(s.url + "/page")
+	s.admitWaiter()
+	b.sees(onTheSite)
+	wantEqual(t, "one poll and the page at the backend", strings.Count(s.backendLog.String(), "/page"), 2)
 }

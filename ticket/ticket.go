@@ -18,9 +18,10 @@ type Signer struct {
 
 // scratch is reused because keying an HMAC costs more than using it.
 type scratch struct {
-	macs    []hash.Hash // one per secret
-	message []byte
-	sum     [sha256.Size]byte
+	macs       []hash.Hash // one per secret
+	pseudonyms hash.Hash
+	message    []byte
+	sum        [sha256.Size]byte
 }
 
 // NewSigner returns a Signer that signs with secret under bind, and that also
@@ -30,8 +31,9 @@ func NewSigner(room string, bind Bind, secret string, former ...string) *Signer 
 	for _, secret := range append([]string{secret}, former...) {
 		keys = append(keys, deriveKey(secret, "ticket", room))
 	}
+	pseudonymKey := deriveKey(secret, "pseudonym", room)
 	return &Signer{bind: bind, scratch: sync.Pool{New: func() any {
-		s := new(scratch)
+		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey)}
 		for _, key := range keys {
 			s.macs = append(s.macs, hmac.New(sha256.New, key))
 		}
@@ -94,4 +96,17 @@ func (s *Signer) Verify(text string, client Client) (Verified, bool) {
 		}
 	}
 	return Verified{}, false
+}
+
+// Pseudonym returns an identity for a visitor who has no ticket, from which the
+// visitor cannot be worked out. It goes by the name, or if that is empty by the client.
+func (s *Signer) Pseudonym(name string, client Client) admission.ID {
+	work := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(work)
+	if name == "" {
+		work.message = client.appendTo(work.message[:0], BindAddress)
+	} else {
+		work.message = append(append(work.message[:0], 0xff), name...) // no address has that length
+	}
+	return admission.ID(work.signWith(work.pseudonyms))
 }

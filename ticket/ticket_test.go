@@ -126,3 +126,17 @@ func FuzzVerify(f *testing.F) {
 		}
 	})
 }
+
+func TestPseudonym(t *testing.T) {
+	signer, one, other := NewSigner("shop", BindNone, secret), Client{UserAgent: "a"}, Client{UserAgent: "b"}
+	if signer.Pseudonym("session", one) != signer.Pseudonym("session", other) {
+		t.Error("one name gave two identities")
+	}
+	distinct := map[admission.ID]bool{
+		signer.Pseudonym("", one): true, signer.Pseudonym("", other): true, signer.Pseudonym("a", one): true,
+		NewSigner("shop", BindNone, otherSecret).Pseudonym("", one): true,
+	}
+	if len(distinct) != 4 {
+		t.Error("two visitors, or two secrets, gave one identity")
+	}
+}

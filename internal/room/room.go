@@ -4,6 +4,8 @@ package room
 
 import (
 	"cmp"
+	"context"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
@@ -20,45 +23,75 @@ import (
 // longer than storageTimeout. A room that is still not up lets everyone pass.
 const startTimeout = 5 * time.Second
 
+// Config is a room as Caddy's config wants it, with what that refers to read in.
+type Config struct {
+	Given settings.Given
+	// Secrets and AlertWebhook have their placeholders filled in.
+	Secrets      []string
+	AlertWebhook string
+	Bots         crawlers.Sources
+}
+
+// Host is what a room needs of the running Caddy.
+type Host struct {
+	Storage Storage
+	Log     *zap.Logger
+	// Emit raises a Caddy event, and returns when its handlers have.
+	Emit func(name string, data map[string]any)
+}
+
 // Room is one named room. It does nothing until Apply, so a config that is only
 // validated, or is rejected, can hold one without effect.
 type Room struct {
 	name string
 
 	state           atomic.Pointer[state] // nil until Apply or Close
-	started         chan struct{}
+	started, closed chan struct{}
 	reportLateStart func()
-	ticketsRejected atomic.Uint64
-	keepers         keepers
 
-	mu     sync.Mutex // serializes changes of state
-	secret generatedSecret
+	keepers  keepers
+	counters counters
+	history  history.History
+	// nextTimed is when the backend's health is next looked at.
+	nextTimed atomic.Int64
+	alerting  atomic.Bool
+
+	mu      sync.Mutex // serializes changes of state
+	secret  generatedSecret
+	secrets []string // the first signs
+	// liveRead is false until storage has told what live changes there were, or a new one has been made.
+	liveRead bool
 }
 
 // state is replaced whole, so that a request sees one config throughout.
 type state struct {
+	// Settings are those in force: the config's, under the live changes.
 	settings.Settings
+	config Config
+	live   liveRecord
+	host   Host
+
 	// formerCookieName is still read, so that renaming the cookie ends no seat.
 	formerCookieName string
-	signer           *ticket.Signer
-	tables           *running         // nil when the mode is off
-	bots             *crawlers.Ranges // nil also when verified_bots is
+	// emptyMonitorKey is what monitor_key comes to if its placeholders are all empty.
+	emptyMonitorKey string
+	signer          *ticket.Signer
+	tables          *running         // nil when the mode is off
+	bots            *crawlers.Ranges // nil also when verified_bots is
 }
+
+var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
 var offState = &state{Settings: settings.Settings{Mode: settings.Off}}
 
-// Config is a room's settings, with what they refer to read in.
-type Config struct {
-	// The secrets have their placeholders filled in.
-	settings.Settings
-	Bots crawlers.Sources
-}
-
 // New returns a room that has not started.
 func New(name string, log *zap.Logger) *Room {
-	return &Room{name: name, started: make(chan struct{}), reportLateStart: sync.OnceFunc(func() {
+	r := &Room{name: name, started: make(chan struct{}), closed: make(chan struct{})}
+	r.counters.init(name)
+	r.reportLateStart = sync.OnceFunc(func() {
 		log.Error("letting requests pass uncounted, because the room has not started yet", zap.String("room", name))
-	})}
+	})
+	return r
 }
 
 // Name returns the room's name.
@@ -67,33 +100,60 @@ func (r *Room) Name() string { return r.name }
 // Started reports whether Apply has been called.
 func (r *Room) Started() bool { return r.state.Load() != nil }
 
-// Apply starts the room, or changes its settings and keeps every seat and place.
-func (r *Room) Apply(config Config, storage Storage, log *zap.Logger) {
+// Apply starts the room, or gives it a new config and keeps every seat and place.
+func (r *Room) Apply(config Config, host Host) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
+	defer cancel()
 
 	// Generated secrets go on verifying beside configured ones, so that setting `secret` is a rotation too.
-	generated := r.secret.load(r.name, storage, len(config.Secrets) == 0, log)
-	secrets := slices.Concat(config.Secrets, generated)
-	config.CookieName = config.CookieNameOf(r.name)
-	next := &state{Settings: config.Settings, signer: ticket.NewSigner(r.name, config.Bind, secrets[0], secrets[1:]...)}
+	r.secrets = slices.Concat(config.Secrets, r.secret.load(ctx, r.name, host, len(config.Secrets) == 0))
+	live := cmp.Or(r.state.Load(), offState).live
+	if !r.liveRead {
+		live, r.liveRead = loadLive(ctx, r.name, host)
+	}
+	var ended map[string]string
+	live.Overrides, ended = live.Overrides.Under(config.Given)
 
-	if config.Mode == settings.Active {
-		previous := cmp.Or(r.state.Load(), offState)
-		if next.formerCookieName = previous.formerCookieName; previous.CookieName != config.CookieName {
-			next.formerCookieName = previous.CookieName
-		}
-		if config.VerifiedBots {
-			next.bots = crawlers.Start(config.Bots, previous.bots, storage, log)
-		}
-		if previous.tables != nil {
-			next.tables = previous.tables
-			next.tables.Configure(config.Rules)
+	first := !r.Started()
+	s := r.enactLocked(config, live, host, true)
+	if first {
+		go r.watch()
+	}
+	s.logLoad(ended)
+	if len(ended) > 0 || !first && !live.isEmpty() { // the storage may be a new one
+		_ = r.saveLive(s) // it has logged why
+	}
+}
+
+// enactLocked puts a config and live changes, which must go together, into force.
+func (r *Room) enactLocked(config Config, live liveRecord, host Host, reloaded bool) *state {
+	previous := cmp.Or(r.state.Load(), offState)
+	next := &state{config: config, live: live, host: host, formerCookieName: previous.formerCookieName}
+	next.Settings, _ = live.Overrides.Over(config.Given).Resolve()
+	next.Gate, next.ClearedAt = gates[live.gate()], live.ClearedAt
+	next.CookieName = next.CookieNameOf(r.name)
+	if previous.CookieName != next.CookieName {
+		next.formerCookieName = previous.CookieName
+	}
+	next.emptyMonitorKey = placeholder.ReplaceAllString(next.MonitorKey, "")
+	next.signer = ticket.NewSigner(r.name, next.Bind, r.secrets[0], r.secrets[1:]...)
+
+	if next.Mode != settings.Off {
+		if next.tables = previous.tables; previous.Mode == next.Mode {
+			next.tables.Configure(next.Rules)
 		} else {
-			next.tables = startTables(config.Rules, &r.keepers)
+			next.tables = startTables(&next.Settings, &r.keepers)
+		}
+		if next.VerifiedBots {
+			if next.bots = previous.bots; reloaded || next.bots == nil {
+				next.bots = crawlers.Start(config.Bots, previous.bots, host.Storage, host.Log)
+			}
 		}
 	}
 	r.replaceLocked(next)
+	return next
 }
 
 // Close empties the room. Handlers of an old config that still hold it let everyone pass.
@@ -101,6 +161,7 @@ func (r *Room) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.replaceLocked(offState)
+	close(r.closed)
 }
 
 func (r *Room) replaceLocked(next *state) {
@@ -111,6 +172,7 @@ func (r *Room) replaceLocked(next *state) {
 	}
 	if previous.tables != nil && previous.tables != next.tables {
 		close(previous.tables.stop)
+		r.counters.carryOver(previous.tables)
 	}
 	if previous.bots != nil && previous.bots != next.bots {
 		previous.bots.Stop()

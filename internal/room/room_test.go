@@ -3,6 +3,8 @@ package room
 import (
 	"math"
 	"net/netip"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,9 +20,16 @@ func inVirtualTime(t *testing.T, test func(t *testing.T, r *Room, start func()))
 	synctest.Test(t, func(t *testing.T) {
 		r := New("shop", zap.NewNop())
 		defer r.Close()
-		config, _ := settings.Given{"mode": {"active"}, "capacity": {"1"}}.Resolve()
-		test(t, r, func() { r.Apply(Config{Settings: config}, newStorage(), zap.NewNop()) })
+		test(t, r, func() { r.Apply(configOf("mode active capacity 1"), Host{Storage: newStorage(), Log: zap.NewNop()}) })
 	})
+}
+
+func configOf(options string) Config {
+	given := settings.Given{}
+	for pair := range slices.Chunk(strings.Fields(options), 2) {
+		given[pair[0]] = pair[1:]
+	}
+	return Config{Given: given}
 }
 
 func withTicket(d Decision) Visitor { return Visitor{Cookies: []string{d.CookieName + "=" + d.Ticket}} }
@@ -67,12 +76,12 @@ func TestLongListingLetsVisitorsInBetweenAndEnds(t *testing.T) {
 		for range length {
 			join()
 		}
-		listing, _ := r.Queue(0, math.MaxInt)
+		listing, _ := r.List(Queue, 0, math.MaxInt)
 		listed := 0
 		for row, err := range listing.Rows {
 			join()
-			if listed++; err != nil || row.Position != listed {
-				t.Fatalf("row %d has position %d", listed, row.Position)
+			if listed++; err != nil || row[0] != listed {
+				t.Fatalf("row %d is %v", listed, row)
 			}
 		}
 		if listing.Total != length || listed != length {

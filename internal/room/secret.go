@@ -8,25 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
-// Storage is the part of Caddy's storage that a room uses.
-type Storage interface {
-	Load(ctx context.Context, key string) ([]byte, error)
-	Store(ctx context.Context, key string, value []byte) error
-	Lock(ctx context.Context, name string) error
-	Unlock(ctx context.Context, name string) error
-}
-
-const (
-	storageTimeout = 3 * time.Second
-	secretVersion  = 1
-)
+const secretVersion = 1
 
 type secretRecord struct {
 	Version int    `json:"version"`
@@ -41,10 +29,8 @@ type generatedSecret struct {
 
 // load returns the generated secrets, the one to sign with first. If one is
 // needed there always is one, whatever storage does. Otherwise none is created.
-func (g *generatedSecret) load(room string, storage Storage, needed bool, log *zap.Logger) []string {
-	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
-	defer cancel()
-	key := "waiting_room/" + room + "/secret.json"
+func (g *generatedSecret) load(ctx context.Context, room string, host Host, needed bool) []string {
+	storage, key := host.Storage, storageKey(room, "secret.json")
 
 	stored, err := within(ctx, func() (string, error) { return readSecret(ctx, storage, key) })
 	missing := errors.Is(err, fs.ErrNotExist)
@@ -59,7 +45,7 @@ func (g *generatedSecret) load(room string, storage Storage, needed bool, log *z
 			stored, err = within(ctx, func() (string, error) { return createSecret(ctx, storage, key, candidate) })
 		}
 		if err != nil {
-			log.Error("cannot keep the room's secret in storage, so a restart may lose every seat and place; repair the storage and reload, or set `secret`",
+			host.Log.Error("cannot keep the room's secret in storage, so a restart may lose every seat and place; repair the storage and reload, or set `secret`",
 				zap.String("key", key), zap.Error(err))
 		}
 	case missing:
@@ -70,25 +56,6 @@ func (g *generatedSecret) load(room string, storage Storage, needed bool, log *z
 		g.current, g.previous = stored, g.current
 	}
 	return slices.DeleteFunc([]string{g.current, g.previous}, func(s string) bool { return s == "" })
-}
-
-// within gives up on a call when ctx ends. Caddy's file storage ignores the context, and a mount can hang.
-func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	type result struct {
-		value T
-		err   error
-	}
-	done := make(chan result, 1)
-	go func() {
-		value, err := call()
-		done <- result{value, err}
-	}()
-	select {
-	case r := <-done:
-		return r.value, r.err
-	case <-ctx.Done():
-		return *new(T), ctx.Err()
-	}
 }
 
 func readSecret(ctx context.Context, storage Storage, key string) (string, error) {

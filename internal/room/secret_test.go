@@ -31,7 +31,14 @@ func (s *mapStorage) Load(_ context.Context, key string) ([]byte, error) {
 }
 
 func (s *mapStorage) Store(_ context.Context, key string, value []byte) error {
-	s.records[key] = value
+	if s.failure == nil {
+		s.records[key] = value
+	}
+	return s.failure
+}
+
+func (s *mapStorage) Delete(_ context.Context, key string) error {
+	delete(s.records, key)
 	return nil
 }
 
@@ -40,7 +47,9 @@ func (s *mapStorage) Unlock(context.Context, string) error { return nil }
 
 func load(g *generatedSecret, storage Storage, needed bool) (secrets []string, complaints int) {
 	core, logs := observer.New(zap.ErrorLevel)
-	return g.load("shop", storage, needed, zap.New(core)), logs.Len()
+	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
+	defer cancel()
+	return g.load(ctx, "shop", Host{Storage: storage, Log: zap.New(core)}, needed), logs.Len()
 }
 
 func TestVersion1RecordOpens(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
 // tables is where a room's decisions are made. Each method is a whole decision,
@@ -16,6 +17,7 @@ type tables interface {
 	Touch(now admission.Time, id admission.ID)
 	Tick(now admission.Time) (more bool)
 	Configure(rules admission.Rules)
+	Clear(now admission.Time) (admission.Time, error)
 
 	Status(now admission.Time) (admission.Status, error)
 	Seats(now admission.Time, span admission.Span) (admission.Page[admission.Seat], error)
@@ -35,11 +37,12 @@ type running struct {
 	stop    chan struct{}
 }
 
-func startTables(rules admission.Rules, open *keepers) *running {
-	r := &running{
-		tables:  admission.NewMemory(rules, admission.Epoch(rand.Uint64())),
-		settled: now().Add(admission.Settling),
-		stop:    make(chan struct{}),
+func startTables(s *settings.Settings, open *keepers) *running {
+	r := &running{stop: make(chan struct{})}
+	if s.Mode == settings.Monitor {
+		r.tables = admission.NewRehearsal(s.Rules)
+	} else {
+		r.tables, r.settled = admission.NewMemory(s.Rules, admission.Epoch(rand.Uint64())), now().Add(admission.Settling)
 	}
 	go r.tick(open)
 	return r

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
@@ -21,20 +22,28 @@ type Visitor struct {
 	// Cookies are the request's Cookie headers.
 	Cookies []string
 	Purpose admission.Purpose
+	// Placeholders fills in monitor_key.
+	Placeholders interface {
+		ReplaceAll(input, empty string) string
+	}
 }
 
-// Exemption is a reason to pass a room uncounted, in the word that logs are given.
+// Exemption is a reason to pass a room without a seat, in the word that logs are given.
 type Exemption string
 
 // The exemptions.
 const (
-	Bypassed Exemption = "bypassed"
-	Bot      Exemption = "bot"
-	RoomOff  Exemption = "off"
+	Bypassed  Exemption = "bypassed"
+	Bot       Exemption = "bot"
+	RoomOff   Exemption = "off"
+	Monitored Exemption = "monitor" // counted, but in a rehearsal
 )
 
-// Exempt returns the decision for a request that is not counted.
-func Exempt(why Exemption) Decision {
+// Exempt returns the decision for a request that needs no seat.
+func (r *Room) Exempt(why Exemption) Decision {
+	if count := r.counters.bypasses[why]; count != nil {
+		count.Add(1)
+	}
 	return Decision{Verdict: admission.Verdict{Outcome: admission.Admitted}, Uncounted: why}
 }
 
@@ -47,6 +56,8 @@ type Decision struct {
 	HadTicket bool
 	// Ticket, if not empty, is to be set as the cookie CookieName.
 	Ticket, CookieName string
+	// Timing, if not nil, wants to hear how the backend answers.
+	Timing *Timing
 
 	// The rest is for those who are not admitted.
 
@@ -72,7 +83,10 @@ func (r *Room) IsBot(visitor *Visitor) bool {
 func (r *Room) Visit(visitor Visitor) Decision {
 	s := r.current()
 	if s.tables == nil {
-		return Exempt(RoomOff)
+		return r.Exempt(RoomOff)
+	}
+	if s.Mode == settings.Monitor {
+		return r.rehearse(s, &visitor)
 	}
 
 	held, hasTicket := r.readTicket(s, s.CookieName, &visitor)
@@ -92,15 +106,36 @@ func (r *Room) Visit(visitor Visitor) Decision {
 		Claim: held.Claim, HasTicket: hasTicket, Address: addressOf(visitor.Address), Purpose: visitor.Purpose,
 	})
 
+	r.counters.count(&verdict, visitor.Purpose)
+
 	decision := Decision{Verdict: verdict, HadTicket: hasTicket, CookieName: s.CookieName}
 	if verdict.Renew || held.Outdated && verdict.Claim.Issued != 0 {
 		decision.Ticket = s.signer.Sign(verdict.Claim, visitor.Client)
+	}
+	if verdict.Outcome == admission.Admitted && visitor.Purpose == admission.Browse {
+		decision.Timing = r.timing(at)
 	}
 	if verdict.Outcome != admission.Admitted {
 		// Jitter spreads out a crowd that arrived in the same second.
 		jitter := int(admission.Jitter / time.Second)
 		decision.RetryAfter = int(s.Refresh/time.Second) - jitter + rand.IntN(2*jitter+1)
 		decision.Capacity, decision.Message = s.Capacity, s.Message
+	}
+	return decision
+}
+
+func (r *Room) rehearse(s *state, visitor *Visitor) Decision {
+	name := ""
+	if s.MonitorKey != "" {
+		if name = visitor.Placeholders.ReplaceAll(s.MonitorKey, ""); name == s.emptyMonitorKey {
+			name = "" // such as a visitor who has no session yet
+		}
+	}
+	at := now()
+	request := admission.Request{Claim: admission.Claim{ID: s.signer.Pseudonym(name, visitor.Client)}, Purpose: visitor.Purpose}
+	decision := Decision{Verdict: s.tables.Visit(at, request), Uncounted: Monitored}
+	if visitor.Purpose == admission.Browse {
+		decision.Timing = r.timing(at)
 	}
 	return decision
 }
@@ -117,7 +152,7 @@ func (r *Room) readTicket(s *state, cookieName string, visitor *Visitor) (latest
 		}
 	}
 	if tried > 0 && !found {
-		r.ticketsRejected.Add(1)
+		r.counters.ticketsRejected.Add(1)
 	}
 	return latest, found
 }

@@ -107,7 +107,7 @@ func (g Given) Difference(other Given) string {
 	for _, option := range Options {
 		here, there := g[option.Name], other[option.Name]
 		if !slices.Equal(here, there) {
-			return fmt.Sprintf("%s is %s here and %s", option.Name, option.describe(here, "one key"), option.describe(there, "another"))
+			return fmt.Sprintf("%s is %s here and %s", option.Name, option.describe(here, "one value"), option.describe(there, "another"))
 		}
 	}
 	return ""

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +53,7 @@ func OneOf(words []string) string {
 func count(field func(*Settings) *int, least int) kind {
 	want := fmt.Sprintf("a whole number of at least %d, in plain digits", least)
 	if least == 0 {
-		want = "a whole number in plain digits, or 0 for no limit"
+		want = "a whole number in plain digits, or 0 for none"
 	}
 	return kind{want: want, number: true, parse: func(s *Settings, text string) (string, bool) {
 		n, err := strconv.Atoi(text)
@@ -105,6 +106,30 @@ func list(field func(*Settings) *[]string, want string) kind {
 	return kind{want: want, list: true, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = append(*field(s), text)
 		return text, text != ""
+	}}
+}
+
+func placeholder(field func(*Settings) *string) kind {
+	return kind{want: "a placeholder such as {cookie.session}", parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = text
+		return text, strings.Contains(text, "{") && strings.Contains(text, "}")
+	}}
+}
+
+// WantWebhook says what a webhook should be.
+const WantWebhook = "an http(s) URL"
+
+// IsWebhook reports whether text is one.
+func IsWebhook(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// The URL of a chat service's webhook is its password.
+func webhook(field func(*Settings) *string) kind {
+	return kind{want: WantWebhook, secret: true, parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = text
+		return text, IsWebhook(text) || strings.Contains(text, "{")
 	}}
 }
 

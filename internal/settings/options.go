@@ -1,5 +1,5 @@
-// Package settings is the one table of room options: their names, defaults and
-// ranges. The Caddyfile and the JSON config both go through it.
+// Package settings is the one table of room options: their names, defaults, ranges
+// and liveness. The Caddyfile, the JSON config and the API all go through it.
 package settings
 
 import (
@@ -15,8 +15,9 @@ type Mode string
 
 // The modes.
 const (
-	Off    Mode = "off"
-	Active Mode = "active"
+	Off     Mode = "off"
+	Monitor Mode = "monitor"
+	Active  Mode = "active"
 )
 
 // Settings are a room's options, checked and with the defaults filled in.
@@ -25,7 +26,12 @@ type Settings struct {
 	Mode         Mode
 	Bind         ticket.Bind
 	Message      string
+	BacklogAlert int
 	VerifiedBots bool
+	// MonitorKey holds placeholders that are filled in per request.
+	MonitorKey string
+	// AlertWebhook may still hold placeholders.
+	AlertWebhook string
 	// BotRanges are ranges, files and URLs. None means the default lists.
 	BotRanges []string
 	// Secrets may still hold placeholders. None means a generated one.
@@ -45,31 +51,38 @@ type Option struct {
 	Name string
 	// Default is as one would write it in a Caddyfile, or empty for none.
 	Default string
+	// Live options can be changed while the room runs.
+	Live bool
 	kind
 }
 
+const live, atLoad = true, false
+
 // Options lists every room option, in the order of the manual.
 var Options = []Option{
-	{"mode", "off", word(func(s *Settings) *Mode { return &s.Mode }, []choice[Mode]{{"off", Off}, {"active", Active}})},
-	{"capacity", "1000", count(func(s *Settings) *int { return &s.Capacity }, 1)},
-	{"surge", "0", count(func(s *Settings) *int { return &s.Surge }, 0)},
-	{"admission_rate", "0", rate(func(s *Settings) *float64 { return &s.AdmissionRate })},
-	{"idle_timeout", "5m", duration(func(s *Settings) *time.Duration { return &s.IdleTimeout }, time.Minute, 30*time.Minute)},
-	{"refresh", "6s", duration(func(s *Settings) *time.Duration { return &s.Refresh }, 3*time.Second, time.Minute)},
-	{"turn_validity", "90s", duration(func(s *Settings) *time.Duration { return &s.TurnValidity }, 7*time.Second, CookieLife)},
-	{"abandon_after", "5m", duration(func(s *Settings) *time.Duration { return &s.AbandonAfter }, 7*time.Second, CookieLife)},
-	{"max_queue", "0", count(func(s *Settings) *int { return &s.MaxQueue }, 0)},
-	{"joins_per_ip", "0", count(func(s *Settings) *int { return &s.JoinsPerIP }, 0)},
-	{"cookieless_seats", "10", count(func(s *Settings) *int { return &s.CookielessSeats }, 0)},
-	{"bind", "address", word(func(s *Settings) *ticket.Bind { return &s.Bind }, []choice[ticket.Bind]{
+	{"mode", "off", live, word(func(s *Settings) *Mode { return &s.Mode }, []choice[Mode]{{"off", Off}, {"monitor", Monitor}, {"active", Active}})},
+	{"capacity", "1000", live, count(func(s *Settings) *int { return &s.Capacity }, 1)},
+	{"surge", "0", live, count(func(s *Settings) *int { return &s.Surge }, 0)},
+	{"admission_rate", "0", live, rate(func(s *Settings) *float64 { return &s.AdmissionRate })},
+	{"idle_timeout", "5m", live, duration(func(s *Settings) *time.Duration { return &s.IdleTimeout }, time.Minute, 30*time.Minute)},
+	{"refresh", "6s", live, duration(func(s *Settings) *time.Duration { return &s.Refresh }, 3*time.Second, time.Minute)},
+	{"turn_validity", "90s", live, duration(func(s *Settings) *time.Duration { return &s.TurnValidity }, 7*time.Second, CookieLife)},
+	{"abandon_after", "5m", live, duration(func(s *Settings) *time.Duration { return &s.AbandonAfter }, 7*time.Second, CookieLife)},
+	{"max_queue", "0", live, count(func(s *Settings) *int { return &s.MaxQueue }, 0)},
+	{"joins_per_ip", "0", live, count(func(s *Settings) *int { return &s.JoinsPerIP }, 0)},
+	{"cookieless_seats", "10", live, count(func(s *Settings) *int { return &s.CookielessSeats }, 0)},
+	{"bind", "address", live, word(func(s *Settings) *ticket.Bind { return &s.Bind }, []choice[ticket.Bind]{
 		{"address", ticket.BindAddress}, {"network", ticket.BindNetwork}, {"browser", ticket.BindBrowser}, {"none", ticket.BindNone},
 	})},
-	{"recovery", "60s", duration(func(s *Settings) *time.Duration { return &s.Recovery }, 0, CookieLife)},
-	{"message", "", plainText(func(s *Settings) *string { return &s.Message }, 500)},
-	{"verified_bots", "on", word(func(s *Settings) *bool { return &s.VerifiedBots }, []choice[bool]{{"on", true}, {"off", false}})},
-	{"bot_ranges", "", list(func(s *Settings) *[]string { return &s.BotRanges }, "address ranges, files of them, or http(s) URLs")},
-	{"secret", "", secrets(func(s *Settings) *[]string { return &s.Secrets })},
-	{"cookie_name", "", cookieName(func(s *Settings) *string { return &s.CookieName })},
+	{"recovery", "60s", live, duration(func(s *Settings) *time.Duration { return &s.Recovery }, 0, CookieLife)},
+	{"message", "", live, plainText(func(s *Settings) *string { return &s.Message }, 500)},
+	{"backlog_alert", "0", live, count(func(s *Settings) *int { return &s.BacklogAlert }, 0)},
+	{"verified_bots", "on", live, word(func(s *Settings) *bool { return &s.VerifiedBots }, []choice[bool]{{"on", true}, {"off", false}})},
+	{"bot_ranges", "", atLoad, list(func(s *Settings) *[]string { return &s.BotRanges }, "address ranges, files of them, or http(s) URLs")},
+	{"monitor_key", "", atLoad, placeholder(func(s *Settings) *string { return &s.MonitorKey })},
+	{"alert_webhook", "", atLoad, webhook(func(s *Settings) *string { return &s.AlertWebhook })},
+	{"secret", "", atLoad, secrets(func(s *Settings) *[]string { return &s.Secrets })},
+	{"cookie_name", "", atLoad, cookieName(func(s *Settings) *string { return &s.CookieName })},
 }
 
 // Lookup finds an option by name.

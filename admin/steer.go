@@ -1,0 +1,121 @@
+package admin
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+func setGate(c *call) error {
+	var body struct {
+		Gate string `json:"gate"`
+	}
+	if err := c.readBody(&body, `{"gate":"paused"}`); err != nil {
+		return err
+	}
+	return c.replyStatus(c.room.SetGate(c.by, body.Gate))
+}
+
+func clearRoom(c *call) error { return c.replyStatus(c.room.Clear(c.by)) }
+
+type settingsReply struct {
+	room.LiveSettings
+	Warning string `json:"warning,omitempty"`
+}
+
+func showSettings(c *call) error { return c.replySettings("", nil) }
+
+func resetSettings(c *call) error { return c.replySettings(c.room.Reset(c.by)) }
+
+func (c *call) replySettings(warning string, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.reply(settingsReply{c.room.Settings(), warning})
+}
+
+func changeSettings(c *call) error {
+	var options map[string]json.RawMessage
+	if err := c.readBody(&options, `{"capacity":50,"refresh":"10s"}`); err != nil {
+		return err
+	}
+	if nested, isReply := options["settings"]; isReply {
+		// What is overridden here follows from this config, not from the one that was exported.
+		delete(options, "overridden")
+		delete(options, "warning")
+		var inner map[string]json.RawMessage
+		if len(options) > 1 || json.Unmarshal(nested, &inner) != nil || inner == nil {
+			return fail(http.StatusBadRequest, "bad body: want the options either all at the top, or all in the object settings")
+		}
+		options = inner
+	}
+	return c.replySettings(c.room.Change(c.by, options))
+}
+
+func noRevoking() error {
+	return fail(http.StatusBadRequest, "revoke: want false; this version cannot void single tickets, and clear voids them all")
+}
+
+func removeRow(from room.TableName) func(*call) error {
+	return func(c *call) error {
+		if c.query.Has("revoke") && c.query.Get("revoke") != "false" {
+			return noRevoking()
+		}
+		id, err := table.ParseID(c.id)
+		if err != nil {
+			return fail(http.StatusNotFound, "no such row: %w", err)
+		}
+		missing, err := c.room.Remove(c.by, []table.ID{id}, from)
+		if err != nil {
+			return err
+		}
+		if len(missing) > 0 {
+			return fail(http.StatusNotFound, "no row %s in this table", id)
+		}
+		c.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+}
+
+type removedReply struct {
+	Removed  int      `json:"removed"`
+	NotFound []string `json:"not_found,omitempty"`
+}
+
+func removeRows(c *call) error {
+	const example = `{"ids":["…"]}`
+	var body struct {
+		IDs    []string `json:"ids"`
+		Revoke bool     `json:"revoke"`
+	}
+	if err := c.readBody(&body, example); err != nil {
+		return err
+	}
+	if body.IDs == nil {
+		return fail(http.StatusBadRequest, "bad body: it has no ids; want one such as %s", example)
+	}
+	if body.Revoke {
+		return noRevoking()
+	}
+	var reply removedReply
+	var ids []table.ID
+	for _, text := range body.IDs {
+		if id, err := table.ParseID(text); err == nil {
+			ids = append(ids, id)
+		} else {
+			reply.NotFound = append(reply.NotFound, text)
+		}
+	}
+	// The queue first, so that the seats which come free are not offered to those who are about to go.
+	missing, err := c.room.Remove(c.by, ids, room.Queue, room.Inside)
+	if err != nil {
+		return err
+	}
+	for _, id := range missing {
+		reply.NotFound = append(reply.NotFound, id.String())
+	}
+	reply.Removed = len(ids) - len(missing)
+	return c.reply(reply)
+}

@@ -1,0 +1,50 @@
+package admin
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+)
+
+func listRooms(c *call) error {
+	statuses := make([]room.Status, len(c.rooms))
+	for i, each := range c.rooms {
+		var err error
+		if statuses[i], err = each.Status(); err != nil {
+			return err
+		}
+	}
+	return c.reply(map[string]any{"rooms": statuses})
+}
+
+// statusReply has a warning if it answers a change that could not be stored.
+type statusReply struct {
+	room.Status
+	Warning string `json:"warning,omitempty"`
+}
+
+func showStatus(c *call) error { return c.replyStatus("", nil) }
+
+func (c *call) replyStatus(warning string, err error) error {
+	if err != nil {
+		return err
+	}
+	status, err := c.room.Status()
+	if err != nil {
+		return err
+	}
+	return c.reply(statusReply{status, warning})
+}
+
+func showAdvice(c *call) error { return c.reply(c.room.Advice()) }
+
+func showHistory(c *call) error {
+	var since time.Time
+	if c.query.Has("since") {
+		if err := since.UnmarshalText([]byte(c.query.Get("since"))); err != nil {
+			return fail(http.StatusBadRequest, "since %.100q: want a time such as 2030-01-01T09:00:00Z", c.query.Get("since"))
+		}
+	}
+	return c.reply(map[string]any{"points": c.room.History(since)})
+}

@@ -1,0 +1,148 @@
+package admission
+
+import (
+	"sync"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+// MaxRehearsed bounds a Rehearsal's table.
+const MaxRehearsed = 1_000_000
+
+// Rehearsal admits everyone, and counts what a room would have done. The ID of a
+// Request is whatever tells one visitor from another. It is safe for concurrent use.
+type Rehearsal struct {
+	mu    sync.Mutex
+	rules Rules
+	now   Time
+
+	// In a row, Since is the first request and At is the last. The state follows
+	// the rates alone, so that a change of capacity shows in Status at once.
+	visitors       table.Table[struct{}]
+	pace           pace
+	arrivals       perSecond
+	saturatedUntil Time
+}
+
+const (
+	paced table.State = iota
+	heldByRates
+)
+
+// NewRehearsal returns an empty Rehearsal.
+func NewRehearsal(rules Rules) *Rehearsal { return &Rehearsal{rules: rules} }
+
+// Configure changes the rules.
+func (r *Rehearsal) Configure(rules Rules) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rules = rules
+}
+
+// Visit counts a visitor. Polls and prefetches are no sign of one.
+func (r *Rehearsal) Visit(now Time, req Request) Verdict {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.now = max(r.now, now)
+	id := req.Claim.ID
+	switch {
+	case req.Purpose != Browse, r.touchLocked(id):
+	case r.visitors.Len() >= MaxRehearsed:
+		r.saturatedUntil = r.now.Add(r.rules.IdleTimeout)
+	default:
+		r.arrivals.add(r.now)
+		r.visitors.Put(table.Row[struct{}]{Key: table.Key{Since: r.now, ID: id}, At: r.now, State: heldByRates})
+		r.paceOneLocked()
+	}
+	return Verdict{Outcome: Admitted, Claim: Claim{ID: id}}
+}
+
+// Touch is a visitor's request that is still open.
+func (r *Rehearsal) Touch(now Time, id ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.now = max(r.now, now)
+	r.touchLocked(id)
+}
+
+func (r *Rehearsal) touchLocked(id ID) bool {
+	row, known := r.visitors.Get(id)
+	if known {
+		row.At = r.now
+		r.visitors.Put(row)
+	}
+	return known
+}
+
+func (r *Rehearsal) paceOneLocked() bool {
+	row, ok := r.visitors.First(heldByRates)
+	if !ok || !r.pace.allows(r.now, &r.rules, 0) {
+		return false
+	}
+	r.pace.giveTurn(r.now, &r.rules)
+	r.pace.entries.add(r.now)
+	row.State = paced
+	r.visitors.Put(row)
+	return true
+}
+
+// Tick is as Memory's.
+func (r *Rehearsal) Tick(now Time) (more bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.now = max(r.now, now)
+	idleSince := r.now.Add(-r.rules.IdleTimeout)
+	for range tickBatch {
+		if row, ok := r.visitors.Due(paced, idleSince); ok {
+			r.visitors.Delete(row.ID)
+		} else if row, ok := r.visitors.Due(heldByRates, idleSince); ok {
+			r.visitors.Delete(row.ID)
+		} else if !r.paceOneLocked() {
+			return false
+		}
+	}
+	return true
+}
+
+// Status changes nothing.
+func (r *Rehearsal) Status(now Time) (Status, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return Status{
+		Population:         r.visitors.Len(),
+		WouldAdmit:         min(r.visitors.Count(paced), r.rules.Capacity),
+		AdmittedLastMinute: r.arrivals.sum(now, surgeWindow),
+		Saturated:          now < r.saturatedUntil,
+	}, nil
+}
+
+// Seats lists the visitors, in order of arrival.
+func (r *Rehearsal) Seats(_ Time, span Span) (Page[Seat], error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return pageOf(&r.visitors, span, func(_ int, row table.Row[struct{}]) Seat {
+		return Seat{ID: row.ID, LastSeen: row.At, Expires: row.At.Add(r.rules.IdleTimeout)}
+	}), nil
+}
+
+// Places is empty: nobody waits.
+func (*Rehearsal) Places(Time, Span) (Page[Place], error) { return Page[Place]{}, nil }
+
+// RemoveSeat forgets a visitor until the next request.
+func (r *Rehearsal) RemoveSeat(_ Time, id ID) (bool, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, ok := r.visitors.Delete(id)
+	return ok, nil
+}
+
+// RemoveWaiter finds nobody.
+func (*Rehearsal) RemoveWaiter(Time, ID) (bool, error) { return false, nil }
+
+// Clear forgets everyone.
+func (r *Rehearsal) Clear(now Time) (Time, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.visitors, r.pace, r.arrivals, r.saturatedUntil = table.Table[struct{}]{}, pace{}, perSecond{}, 0
+	return now, nil
+}

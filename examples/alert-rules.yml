@@ -1,0 +1,33 @@
+# Prometheus alert rules for waiting rooms. Check them with: promtool check rules alert-rules.yml
+groups:
+  - name: waiting-room
+    rules:
+      - alert: WaitingRoomLongWait
+        expr: caddy_waiting_room_eta_seconds > 1800
+        for: 2m
+        annotations:
+          summary: "Newcomers to {{ $labels.room }} will wait {{ $value | humanizeDuration }}."
+
+      - alert: WaitingRoomStalled
+        expr: caddy_waiting_room_waiting > 0 and increase(caddy_waiting_room_admissions_total[10m]) == 0
+        for: 5m
+        annotations:
+          summary: "People are waiting in {{ $labels.room }}, and nobody has entered for a quarter of an hour."
+
+      - alert: WaitingRoomTurningPeopleAway
+        expr: rate(caddy_waiting_room_refusals_total{status=~"full|limited"}[5m]) > 1
+        for: 2m
+        annotations:
+          summary: "{{ $labels.room }} refuses places as {{ $labels.status }}. See max_queue and joins_per_ip."
+
+      - alert: WaitingRoomRejectingTickets
+        expr: rate(caddy_waiting_room_tickets_rejected_total[5m]) > 1
+        for: 5m
+        annotations:
+          summary: "Visitors of {{ $labels.room }} are losing their tickets. See bind, secret and trusted_proxies."
+
+      - alert: WaitingRoomLeftReleased
+        expr: caddy_waiting_room_gate{gate="released"} == 1
+        for: 15m
+        annotations:
+          summary: "{{ $labels.room }} is still released, so nothing protects the backend."

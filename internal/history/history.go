@@ -1,0 +1,124 @@
+// Package history keeps a room's recent past in fixed memory: finely for an hour, and more coarsely for a day.
+package history
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	fineStep, fineSpan     = 5 * time.Second, time.Hour
+	coarseStep, coarseSpan = time.Minute, 24 * time.Hour
+)
+
+// Sample is the room at one moment. In a rehearsal, Inside is the population and Waiting those who would queue.
+type Sample struct {
+	Inside, Waiting, Capacity, AdmittedLastMinute int
+}
+
+// Point sums up a stretch of time that begins at Time.
+type Point struct {
+	Time    time.Time `json:"time"`
+	Seconds int       `json:"seconds"`
+	// These are means, except Capacity, which is the last.
+	Inside            int `json:"inside"`
+	Waiting           int `json:"waiting"`
+	Capacity          int `json:"capacity"`
+	AdmittedPerMinute int `json:"admitted_per_minute"`
+	// Responses is how many of the backend's were looked at, and Errors how many of those were 5xx.
+	Responses int `json:"responses"`
+	Errors    int `json:"errors"`
+	// LatencyMS is their geometric mean time to the first byte, which one long poll cannot sway.
+	LatencyMS float64 `json:"latency_ms"`
+}
+
+type bucket struct {
+	start             time.Time
+	samples           int
+	sum               Sample
+	responses, errors int
+	logLatency        float64
+}
+
+func (b *bucket) point() Point {
+	mean := func(sum int) int { return (sum + b.samples/2) / b.samples }
+	p := Point{
+		Time: b.start.UTC(), Seconds: b.samples, Capacity: b.sum.Capacity, Responses: b.responses, Errors: b.errors,
+		Inside: mean(b.sum.Inside), Waiting: mean(b.sum.Waiting), AdmittedPerMinute: mean(b.sum.AdmittedLastMinute),
+	}
+	if b.responses > 0 {
+		p.LatencyMS = math.Round(100*math.Exp(b.logLatency/float64(b.responses))) / 100
+	}
+	return p
+}
+
+type series []bucket
+
+func (s *series) at(now time.Time, step, span time.Duration) *bucket {
+	if start := now.Truncate(step); len(*s) == 0 || start.After((*s)[len(*s)-1].start) {
+		*s = append(*s, bucket{start: start})
+		for start.Sub((*s)[0].start) > span {
+			*s = (*s)[1:]
+		}
+	}
+	return &(*s)[len(*s)-1]
+}
+
+// History holds at most 721 fine and 1,441 coarse points. The zero value is
+// ready, and it is safe for concurrent use.
+type History struct {
+	mu           sync.Mutex
+	fine, coarse series
+}
+
+func (h *History) update(now time.Time, change func(*bucket)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	change(h.fine.at(now, fineStep, fineSpan))
+	change(h.coarse.at(now, coarseStep, coarseSpan))
+}
+
+// Add takes one sample. It expects one a second.
+func (h *History) Add(now time.Time, s Sample) {
+	h.update(now, func(b *bucket) {
+		b.samples++
+		b.sum = Sample{b.sum.Inside + s.Inside, b.sum.Waiting + s.Waiting, s.Capacity, b.sum.AdmittedLastMinute + s.AdmittedLastMinute}
+	})
+}
+
+// AddResponse takes one response of the backend.
+func (h *History) AddResponse(now time.Time, latency time.Duration, failed bool) {
+	logLatency := math.Log(max(latency.Seconds()*1000, 0.01))
+	h.update(now, func(b *bucket) {
+		b.responses++
+		b.logLatency += logLatency
+		if failed {
+			b.errors++
+		}
+	})
+}
+
+// Points returns the points from a time on, oldest first. No two overlap.
+func (h *History) Points(since time.Time) []Point {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	points := []Point{}
+	if len(h.fine) == 0 {
+		return points
+	}
+	// Fine points begin at a whole coarse step, unless they reach back as far as the coarse ones do.
+	seam := h.fine[0].start.Truncate(coarseStep)
+	if h.coarse[0].start.Before(seam) {
+		seam = seam.Add(coarseStep)
+	}
+	older := slices.DeleteFunc(slices.Clone(h.coarse), func(b bucket) bool { return !b.start.Before(seam) })
+	newer := slices.DeleteFunc(slices.Clone(h.fine), func(b bucket) bool { return b.start.Before(seam) })
+	for _, b := range append(older, newer...) {
+		if b.samples > 0 && !b.start.Before(since) {
+			points = append(points, b.point())
+		}
+	}
+	return points
+}

@@ -1,0 +1,41 @@
+package history
+
+import (
+	"testing"
+	"time"
+)
+
+var start = time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
+
+func TestPointSumsUpItsStretch(t *testing.T) {
+	var h History
+	for second := range 5 {
+		h.Add(start.Add(time.Duration(second)*time.Second), Sample{Inside: 10 * second, Waiting: 3, Capacity: 50 + second, AdmittedLastMinute: 7})
+	}
+	h.AddResponse(start, 10*time.Millisecond, false)
+	h.AddResponse(start, time.Second, true)
+	want := Point{Time: start, Seconds: 5, Inside: 20, Waiting: 3, Capacity: 54, AdmittedPerMinute: 7, Responses: 2, Errors: 1, LatencyMS: 100}
+	if got := h.Points(time.Time{}); len(got) != 1 || got[0] != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTwoDaysLeaveOneWithoutGapOrOverlap(t *testing.T) {
+	var h History
+	end := start.Add(48*time.Hour + 17*time.Second)
+	for now := start; now.Before(end); now = now.Add(time.Second) {
+		h.Add(now, Sample{})
+	}
+	points := h.Points(time.Time{})
+	if len(h.fine) > 721 || len(h.coarse) > 1441 || end.Sub(points[0].Time).Round(time.Hour) != 24*time.Hour {
+		t.Fatalf("%d fine and %d coarse points, from %v", len(h.fine), len(h.coarse), points[0].Time)
+	}
+	for i, p := range points[:len(points)-1] {
+		if !p.Time.Add(time.Duration(p.Seconds)*time.Second).Equal(points[i+1].Time) || p.Seconds != 5 && end.Sub(p.Time) < 59*time.Minute {
+			t.Fatalf("%+v is followed by %+v", p, points[i+1])
+		}
+	}
+	if got := len(h.Points(end.Add(-time.Minute))); got != 12 {
+		t.Errorf("%d points in the last minute", got)
+	}
+}

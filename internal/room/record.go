@@ -1,0 +1,113 @@
+package room
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+const (
+	liveFile    = "live.json"
+	liveVersion = 1
+)
+
+// liveRecord is what operators have changed while the room ran, as it is kept in storage.
+type liveRecord struct {
+	Version   int                `json:"version"`
+	Gate      Gate               `json:"gate,omitempty"`
+	ClearedAt admission.Time     `json:"cleared_at,omitempty"`
+	Overrides settings.Overrides `json:"overrides,omitempty"`
+}
+
+func (l *liveRecord) gate() Gate { return cmp.Or(l.Gate, Normal) }
+
+func (l *liveRecord) isEmpty() bool {
+	return l.gate() == Normal && l.ClearedAt == 0 && len(l.Overrides) == 0
+}
+
+func parseLive(raw []byte) (live liveRecord, err error) {
+	if err := json.Unmarshal(raw, &live); err != nil {
+		return live, err
+	}
+	if live.Version != liveVersion {
+		return live, fmt.Errorf("it is of version %d, not %d", live.Version, liveVersion)
+	}
+	if _, known := gates[live.gate()]; !known {
+		return live, fmt.Errorf("%.40q is no gate", live.Gate)
+	}
+	// If the clock has gone back since, a time in the future would void every new ticket too.
+	live.ClearedAt = min(live.ClearedAt, now())
+	return live, live.Overrides.Check()
+}
+
+// loadLive reports whether storage answered. Whatever happens, the room can run on the result.
+func loadLive(ctx context.Context, room string, host Host) (live liveRecord, read bool) {
+	key := storageKey(room, liveFile)
+	raw, err := within(ctx, func() ([]byte, error) { return host.Storage.Load(ctx, key) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return liveRecord{}, true
+	}
+	if err != nil {
+		host.Log.Error("cannot read the live settings and the gate, so the room runs on its config; repair the storage and reload", zap.String("key", key), zap.Error(err))
+		return liveRecord{}, false
+	}
+	live, damage := parseLive(raw)
+	if damage == nil {
+		return live, true
+	}
+	aside := key + ".damaged-" + time.Now().UTC().Format("20060102T150405")
+	_, err = within(ctx, func() (any, error) {
+		if err := host.Storage.Store(ctx, aside, raw); err != nil {
+			return nil, err
+		}
+		return nil, host.Storage.Delete(ctx, key)
+	})
+	host.Log.Error("the record of live settings and the gate is damaged; it is set aside, and the room runs on its config",
+		zap.String("set_aside_as", aside), zap.NamedError("damage", damage), zap.Error(err))
+	return liveRecord{}, true
+}
+
+func (r *Room) saveLive(s *state) error {
+	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
+	defer cancel()
+	live := s.live
+	live.Version = liveVersion
+	_, err := within(ctx, func() (any, error) {
+		raw, err := json.Marshal(live)
+		if err != nil {
+			return nil, err
+		}
+		return nil, s.host.Storage.Store(ctx, storageKey(r.name, liveFile), raw)
+	})
+	if err != nil {
+		s.host.Log.Error("cannot store the live settings and the gate; they are in force, but a restart would lose them", zap.Error(err))
+	}
+	return err
+}
+
+func (s *state) logLoad(ended map[string]string) {
+	log := s.host.Log
+	for name, why := range ended {
+		log.Warn("a live setting has ended, because "+why, zap.String("option", name))
+	}
+	if len(s.live.Overrides) > 0 {
+		log.Warn("live settings override the config", zap.Any("overrides", s.live.Overrides))
+	}
+	if s.live.gate() != Normal {
+		log.Warn("the gate is not normal", zap.String("gate", string(s.live.Gate)))
+	}
+	if s.Mode == settings.Off && s.config.Given["mode"] == nil {
+		log.Warn("the room does nothing, because its mode is off until set; add `mode active`")
+	} else {
+		log.Info("room configured", zap.String("mode", string(s.Mode)), zap.Int("capacity", s.Capacity))
+	}
+}

@@ -1,0 +1,147 @@
+package room
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// Gate is an admission.Gate by its name in the API.
+type Gate string
+
+// The gates.
+const (
+	Normal   Gate = "normal"
+	Released Gate = "released"
+	Paused   Gate = "paused"
+	Closed   Gate = "closed"
+)
+
+var gates = map[Gate]admission.Gate{
+	Normal: admission.GateNormal, Released: admission.GateReleased, Paused: admission.GatePaused, Closed: admission.GateClosed,
+}
+
+// RefusedError is a change that was asked for wrongly. Nothing has changed.
+type RefusedError struct{ error }
+
+// LiveSettings are the live options in force, as the API gives them.
+type LiveSettings struct {
+	Settings   map[string]any `json:"settings"`
+	Overridden []string       `json:"overridden"`
+}
+
+// Settings returns the live options in force.
+func (r *Room) Settings() LiveSettings {
+	s := r.current()
+	return LiveSettings{Settings: s.live.Overrides.Over(s.config.Given).LiveJSON(), Overridden: s.live.Overrides.Names()}
+}
+
+// steer makes one live change. It takes effect before it is stored, since an
+// emergency must not wait for storage; the warning says if it could not be.
+func (r *Room) steer(what, by string, change func(s *state, live *liveRecord) ([]zap.Field, error)) (warning string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.state.Load()
+	if s == nil || s == offState {
+		return "", RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
+	}
+	live := s.live
+	details, err := change(s, &live)
+	if err != nil {
+		return "", err
+	}
+	r.liveRead = true
+	s = r.enactLocked(s.config, live, s.host, false)
+	s.host.Log.Info(what, append(details, zap.String("by", by))...)
+	if err := r.saveLive(s); err != nil {
+		return fmt.Sprintf("the change is in force, but a restart would lose it: %v", err), nil
+	}
+	return "", nil
+}
+
+// Change sets live options, all or none. A null returns one to the config's value.
+func (r *Room) Change(by string, options map[string]json.RawMessage) (warning string, err error) {
+	return r.steer("settings changed", by, func(s *state, live *liveRecord) ([]zap.Field, error) {
+		next, err := live.Overrides.With(s.config.Given, options)
+		if err != nil {
+			return nil, RefusedError{err}
+		}
+		live.Overrides = next
+		return s.describeChange(next), nil
+	})
+}
+
+// Reset returns every option to the config's value.
+func (r *Room) Reset(by string) (warning string, err error) {
+	return r.steer("settings returned to the config", by, func(s *state, live *liveRecord) ([]zap.Field, error) {
+		live.Overrides = nil
+		return s.describeChange(nil), nil
+	})
+}
+
+func (s *state) describeChange(next settings.Overrides) []zap.Field {
+	before, after := s.live.Overrides.Over(s.config.Given), next.Over(s.config.Given)
+	changes := map[string]any{}
+	for _, option := range settings.Options {
+		if option.Live && before.Text(option) != after.Text(option) {
+			changes[option.Name] = map[string]string{"from": before.Text(option), "to": after.Text(option)}
+		}
+	}
+	return []zap.Field{zap.Any("changes", changes)}
+}
+
+// SetGate moves the gate. The name is read in any letter case.
+func (r *Room) SetGate(by, name string) (warning string, err error) {
+	return r.steer("gate changed", by, func(_ *state, live *liveRecord) ([]zap.Field, error) {
+		gate, from := Gate(strings.ToLower(name)), live.gate()
+		if _, known := gates[gate]; !known {
+			return nil, RefusedError{fmt.Errorf("gate %.100q: want normal, released, paused or closed", name)}
+		}
+		live.Gate = gate
+		return []zap.Field{zap.String("from", string(from)), zap.String("to", string(gate))}, nil
+	})
+}
+
+// Clear empties the tables and voids every ticket so far.
+func (r *Room) Clear(by string) (warning string, err error) {
+	return r.steer("room cleared", by, func(s *state, live *liveRecord) (_ []zap.Field, err error) {
+		if live.ClearedAt = now(); s.tables != nil {
+			live.ClearedAt, err = s.tables.Clear(live.ClearedAt)
+		}
+		return nil, err
+	})
+}
+
+// Remove drops the rows of these identities from the given tables, and returns those that had none.
+func (r *Room) Remove(by string, ids []admission.ID, from ...TableName) (missing []admission.ID, err error) {
+	s := r.current()
+	if s.tables == nil {
+		return ids, nil
+	}
+	remove := map[TableName]func(admission.Time, admission.ID) (bool, error){Inside: s.tables.RemoveSeat, Queue: s.tables.RemoveWaiter}
+	gone := make([]bool, len(ids))
+	for _, table := range from {
+		for i, id := range ids {
+			if !gone[i] {
+				if gone[i], err = remove[table](now(), id); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	for i, id := range ids {
+		if !gone[i] {
+			missing = append(missing, id)
+		}
+	}
+	if removed := len(ids) - len(missing); removed > 0 {
+		s.host.Log.Info("rows removed", zap.Int("rows", removed), zap.String("by", by))
+	}
+	return missing, nil
+}

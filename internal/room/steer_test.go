@@ -1,0 +1,199 @@
+package room
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+)
+
+const liveKey = "waiting_room/shop/live.json"
+
+// operator steers a room across reloads and restarts.
+type operator struct {
+	*testing.T
+	room    *Room
+	storage *mapStorage
+	logs    *observer.ObservedLogs
+	events  chan string
+}
+
+func asOperator(t *testing.T, test func(o *operator)) {
+	synctest.Test(t, func(t *testing.T) {
+		o := &operator{T: t, room: New("shop", zap.NewNop()), storage: newStorage(), events: make(chan string, 100)}
+		defer func() { o.room.Close() }()
+		test(o)
+	})
+}
+
+func (o *operator) load(options string) {
+	core, logs := observer.New(zap.InfoLevel)
+	o.logs = logs
+	o.room.Apply(configOf(options), Host{Storage: o.storage, Log: zap.New(core), Emit: func(name string, _ map[string]any) { o.events <- name }})
+}
+
+func (o *operator) restart(options string) {
+	o.room.Close()
+	o.room = New("shop", zap.NewNop())
+	o.load(options)
+}
+
+func (o *operator) change(options string) (warning string, err error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(options), &fields); err != nil {
+		o.Fatal(err)
+	}
+	return o.room.Change("a test", fields)
+}
+
+func (o *operator) set(options string) {
+	o.Helper()
+	if warning, err := o.change(options); warning != "" || err != nil {
+		o.Fatal(warning, err)
+	}
+}
+
+func (o *operator) want(capacityGateOverridden string) {
+	o.Helper()
+	status, _ := o.room.Status()
+	if got := fmt.Sprint(status.Capacity, " ", status.Gate, " ", o.room.Settings().Overridden); got != capacityGateOverridden {
+		o.Errorf("got %s, want %s", got, capacityGateOverridden)
+	}
+}
+
+func (o *operator) wantLogged(snippet string) {
+	o.Helper()
+	if o.logs.FilterMessageSnippet(snippet).Len() != 1 {
+		o.Errorf("want %q once in %v", snippet, o.logs.All())
+	}
+}
+
+func TestOverrideLastsUntilTheConfigsOwnValueChanges(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("capacity 10")
+		o.set(`{"capacity":50,"surge":7,"refresh":"6000ms"}`)
+		o.want("50 normal [capacity surge]")
+		o.load("capacity 10 surge 0 bind none")
+		o.restart("capacity 10")
+		o.want("50 normal [capacity surge]")
+		o.wantLogged("override the config")
+
+		o.restart("capacity 20")
+		o.want("20 normal [surge]")
+		o.wantLogged("the config's own value has changed")
+		o.restart("capacity 10")
+		o.want("10 normal [surge]")
+		o.set(`{"surge":null}`)
+		o.want("10 normal []")
+	})
+}
+
+func TestOverrideThatClashesWithANewConfigEnds(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("")
+		o.set(`{"turn_validity":"4m","capacity":5}`)
+		o.load("abandon_after 2m")
+		o.want("5 normal [capacity]")
+		o.wantLogged("does not go with the config")
+	})
+}
+
+func TestChangeIsAllOrNothing(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("")
+		for bad, want := range map[string]string{
+			`"refresh":"1s"`: "from 3s", `"surge":true`: `surge "true"`, `"secret":"x"`: "not a live option", `"cap":1`: "unknown option", `"turn_validity":"6m"`: "raise abandon_after",
+		} {
+			if _, err := o.change(`{"capacity":5,` + bad + `}`); !errors.As(err, new(RefusedError)) || !strings.Contains(err.Error(), want) {
+				o.Errorf("%s gave %v", bad, err)
+			}
+		}
+		o.want("1000 normal []")
+	})
+}
+
+func TestChangeTakesEffectWhileStorageIsDownAndIsStoredByTheNextLoad(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("")
+		o.storage.failure = errors.New("disk full")
+		if warning, err := o.room.SetGate("a test", "Released"); err != nil || !strings.Contains(warning, "disk full") {
+			o.Errorf("got %q, %v", warning, err)
+		}
+		o.want("1000 released []")
+		o.storage.failure = nil
+		o.load("")
+		o.restart("")
+		o.want("1000 released []")
+	})
+}
+
+func TestVersion1LiveRecordOpens(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.storage.records[liveKey], _ = os.ReadFile("testdata/live-v1.json")
+		o.load("capacity 1")
+		o.want("50 paused [capacity message]")
+		if s := o.room.current(); s.Message != "Back at nine" || s.ClearedAt != 9e17 {
+			o.Errorf("got %+v", s.Settings)
+		}
+	})
+}
+
+func TestDamagedLiveRecordIsSetAside(t *testing.T) {
+	for _, record := range []string{
+		"", `{"version":1,"gate":`, `{"version":2}`, `{"version":1,"gate":"ajar"}`,
+		`{"version":1,"overrides":{"capacity":{"value":"0","config":"1000"}}}`, `{"version":1,"overrides":{"secret":{"value":"x"}}}`,
+	} {
+		asOperator(t, func(o *operator) {
+			o.storage.records[liveKey] = []byte(record)
+			o.load("")
+			o.want("1000 normal []")
+			o.wantLogged("set aside")
+			if aside, kept := o.storage.records[liveKey+".damaged-20000101T000000"]; !kept || string(aside) != record || o.storage.records[liveKey] != nil {
+				o.Errorf("storage holds %s", o.storage.records)
+			}
+		})
+	}
+}
+
+func TestBacklogAlertDoesNotFlap(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("mode active capacity 1 backlog_alert 10")
+		o.room.Visit(Visitor{})
+		var line []Decision
+		hold := func(waiting int, d time.Duration, want string) {
+			o.Helper()
+			for len(line) < waiting {
+				line = append(line, o.room.Visit(withTicket(o.room.Visit(Visitor{}))))
+			}
+			for ; len(line) > waiting; line = line[1:] {
+				_, _ = o.room.current().tables.RemoveWaiter(now(), line[0].Claim.ID)
+			}
+			<-time.After(d)
+			synctest.Wait()
+			got := ""
+			for len(o.events) > 0 {
+				got += <-o.events
+			}
+			if got != want {
+				o.Errorf("at %d waiting: events %q, want %q", waiting, got, want)
+			}
+		}
+		hold(9, 5*time.Second, "")
+		hold(10, 2*time.Second, "waiting_room_backlog")
+		for range 3 {
+			hold(8, 20*time.Second, "")
+			hold(0, 5*time.Second, "")
+			hold(12, 2*time.Second, "")
+		}
+		o.load("mode active capacity 1 backlog_alert 10")
+		hold(7, 12*time.Second, "waiting_room_backlog_cleared")
+		hold(9, 20*time.Second, "")
+	})
+}

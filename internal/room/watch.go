@@ -1,0 +1,63 @@
+package room
+
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
+)
+
+// timingGap spaces out the responses that are timed, so that nearly all on a busy site pay nothing for it.
+const timingGap = 5 * time.Millisecond
+
+// watch feeds the history and the alert each second, until the room is closed.
+func (r *Room) watch() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	alert := newBacklogAlert()
+	defer alert.stop()
+	for {
+		select {
+		case <-r.closed:
+			return
+		case <-ticker.C:
+		}
+		s := r.current()
+		status, err := r.statusOf(s)
+		if err != nil || s == offState {
+			continue
+		}
+		if s.tables != nil {
+			r.history.Add(now().UTC(), sampleOf(&status))
+		}
+		r.alerting.Store(alert.check(now(), s, &status))
+	}
+}
+
+func sampleOf(status *Status) history.Sample {
+	sample := history.Sample{Inside: status.Inside, Waiting: status.Waiting, Capacity: status.Capacity, AdmittedLastMinute: status.AdmittedLastMinute}
+	if status.Rehearsal != nil {
+		sample.Inside, sample.Waiting = status.Population, status.WouldQueue
+	}
+	return sample
+}
+
+// Timing measures one response of the backend.
+type Timing struct {
+	room  *Room
+	began admission.Time
+}
+
+// timing returns nil for all but a few requests.
+func (r *Room) timing(at admission.Time) *Timing {
+	if due := r.nextTimed.Load(); int64(at) < due || !r.nextTimed.CompareAndSwap(due, int64(at.Add(timingGap))) {
+		return nil
+	}
+	return &Timing{r, at}
+}
+
+// Done says that the backend has begun to answer, or has failed.
+func (t *Timing) Done(failed bool) {
+	at := now()
+	t.room.history.AddResponse(at.UTC(), at.Sub(t.began), failed)
+}

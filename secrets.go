@@ -1,0 +1,48 @@
+package waitingroom
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+var mistypedPlaceholder = regexp.MustCompile(`(?i)\{\s*(env|file)\b|\b(env|file)\.[\w./-]+\}|\{[\w.$ -]{8,}\}`)
+
+// fillIn replaces placeholders such as {env.X} and {file.P}. Its errors never quote the value.
+func fillIn(what, text string) (string, error) {
+	value, err := caddy.NewReplacer().ReplaceOrErr(text, true, false)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w: set the variable or the file for the Caddy process", what, err)
+	}
+	if mistypedPlaceholder.MatchString(value) {
+		// As a secret, its text would become the key, and anyone could guess that.
+		return "", fmt.Errorf("%s has an unclosed or unknown placeholder: want {env.NAME} or {file.PATH}", what)
+	}
+	// A file must give the same value whichever editor saved it.
+	return strings.TrimSpace(strings.TrimPrefix(value, "\ufeff")), nil
+}
+
+func fillInSecrets(secrets []string) (filled []string, err error) {
+	filled = make([]string, len(secrets))
+	for i, secret := range secrets {
+		if filled[i], err = fillIn(fmt.Sprint("secret ", i+1), secret); err != nil {
+			return nil, err
+		}
+		if len(filled[i]) < settings.MinSecretLength {
+			return nil, fmt.Errorf("secret %d has %d characters: want %s", i+1, len(filled[i]), settings.WantSecret)
+		}
+	}
+	return filled, nil
+}
+
+func fillInWebhook(text string) (string, error) {
+	filled, err := fillIn("alert_webhook", text)
+	if err == nil && text != "" && !settings.IsWebhook(filled) {
+		return "", fmt.Errorf("alert_webhook, with its placeholders filled in: want %s", settings.WantWebhook)
+	}
+	return filled, err
+}
