@@ -10,10 +10,10 @@ SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find ad
 
 .PHONY: demo test lint bench fuzz
 
-demo: bin/caddy
+demo: bin/caddy bin/crowd
 	@scripts/demo
 
-test: bin/caddy-race
+test: bin/caddy-race bin/crowd
 	@scripts/install-test-tools
 	go test -race ./...
 	go test -run Launch -v ./admission
@@ -35,6 +35,9 @@ fuzz:
 
 bin/caddy: $(XCADDY) $(SOURCES)
 	$(XCADDY) build $(CADDY_VERSION) --with $(MODULE)@v0.0.0=. --output $@
+
+bin/crowd: examples/crowd/main.go
+	go build -o $@ ./examples/crowd
 
 # The end-to-end tests fail on any race that this build reports.
 bin/caddy-race: $(XCADDY) $(SOURCES)

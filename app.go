@@ -41,6 +41,7 @@ type app struct {
 	// declaring is for scrapes, which Caddy can serve while it still provisions this config.
 	declaring sync.Mutex
 	declared  map[string]*declaration
+	ctx       caddy.Context
 	storage   room.Storage
 	emit      func(name string, data map[string]any)
 	log       *zap.Logger
@@ -78,7 +79,7 @@ func (*app) CaddyModule() caddy.ModuleInfo {
 
 func (a *app) Provision(ctx caddy.Context) error {
 	a.declared, a.storage, a.log = map[string]*declaration{}, ctx.Storage(), ctx.Logger()
-	a.pageFiles = map[string]*page.Page{}
+	a.ctx, a.pageFiles = ctx, map[string]*page.Page{}
 	if err := ctx.GetMetricsRegistry().Register(collector{a}); err != nil {
 		return err
 	}
@@ -154,11 +155,12 @@ func (a *app) Handle(_ context.Context, event caddy.Event) error {
 func (a *app) apply(due func(*room.Room) bool) {
 	var applying sync.WaitGroup
 	defer applying.Wait()
+	uses := findUses(a.ctx)
 	for name, d := range a.declared {
 		if d.applied || !due(d.room) {
 			continue
 		}
-		d.applied = true
+		d.applied, d.config.Uses = true, uses[d.room]
 		log := a.log.With(zap.String("room", name))
 		applying.Go(func() { d.room.Apply(d.config, room.Host{Storage: a.storage, Log: log, Emit: a.emit}) })
 		for otherName, other := range a.declared {

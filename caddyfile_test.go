@@ -97,7 +97,7 @@ func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 		"cors_origins *":                 `cors_origins "*": want exact origins`,
 		"cors_origins a.example.com":     `cors_origins "a.example.com": want exact origins`,
 		"cors_origins https://a.com/app": `with no path`,
-		"message two words":              `message "two words": want up to 500 characters of text, in quotes`,
+		"message two words":              `message "two words": want up to 500 characters of text (in a Caddyfile, in quotes)`,
 		"verified_bots yes":              `verified_bots "yes": want on or off`,
 		"capcity 5":                      `unknown option "capcity": want mode, capacity, `,
 	} {

@@ -31,6 +31,7 @@ type pages struct {
 type pageChoice struct {
 	match caddyhttp.MatcherSets // none match everything
 	page  *page.Page
+	name  string
 }
 
 func loadMatchers(ctx caddy.Context, owner any, field string) (matchers caddyhttp.MatcherSets, err error) {
@@ -73,7 +74,7 @@ func (p *pages) add(match caddyhttp.MatcherSets, name string, owner *app) error 
 		found = owner.pageFile(name)
 	}
 	if found != nil {
-		p.choices = append(p.choices, pageChoice{match, found})
+		p.choices = append(p.choices, pageChoice{match, found, name})
 	}
 	return err
 }

@@ -1,4 +1,5 @@
-// Package admin adds the waiting rooms' routes to Caddy's admin API, and the waiting-room command.
+// Package admin is the operator's side of the waiting rooms: the routes of Caddy's
+// admin API, the dashboard that serves the same routes, and the waiting-room command.
 package admin
 
 import (

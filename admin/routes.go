@@ -30,6 +30,7 @@ var routes = []route{
 	{http.MethodGet, "rooms/{room}/settings", nil, showSettings},
 	{http.MethodPatch, "rooms/{room}/settings", nil, changeSettings},
 	{http.MethodDelete, "rooms/{room}/settings", nil, resetSettings},
+	{http.MethodGet, "rooms/{room}/uses", nil, showUses},
 	{http.MethodGet, "rooms/{room}/advice", nil, showAdvice},
 	{http.MethodGet, "rooms/{room}/history", []string{"since"}, showHistory},
 }
@@ -55,7 +56,7 @@ func (c *call) serve(path string) error {
 		c.w.Header().Set("Allow", strings.Join(allowed, ", "))
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want %s", method, strings.Join(allowed, " or "))
 	}
-	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with inside, queue, remove, gate, clear, settings, advice or history", path)
+	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with inside, queue, remove, gate, clear, settings, uses, advice or history", path)
 }
 
 func (r *route) matches(segments []string) bool {

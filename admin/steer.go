@@ -44,6 +44,7 @@ func changeSettings(c *call) error {
 	if nested, isReply := options["settings"]; isReply {
 		// What is overridden here follows from this config, not from the one that was exported.
 		delete(options, "overridden")
+		delete(options, "config")
 		delete(options, "warning")
 		var inner map[string]json.RawMessage
 		if len(options) > 1 || json.Unmarshal(nested, &inner) != nil || inner == nil {

@@ -37,6 +37,8 @@ func (c *call) replyStatus(warning string, err error) error {
 	return c.reply(statusReply{status, warning})
 }
 
+func showUses(c *call) error { return c.reply(map[string]any{"uses": c.room.Uses()}) }
+
 func showAdvice(c *call) error { return c.reply(c.room.Advice()) }
 
 func showHistory(c *call) error {

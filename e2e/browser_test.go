@@ -91,7 +91,7 @@ func TestBrowserUpdatesInPlaceAndRidesOutARestart(t *testing.T) {
 	in := s.insider()
 	s.waiter()
 	b := s.browser()
-	problems := b.problems()
+	problems := b.problems("status of 429")
 	b.open(s.url + "/page")
 	b.sees(inLine)
 	wantEqual(t, "title", b.read("document.title"), "No. 2 in line")

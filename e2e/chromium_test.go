@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -107,12 +108,13 @@ func (b *browser) reads(expression, want string) {
 	b.until(expression+" to be "+want, func() bool { return b.read(expression) == want })
 }
 
-// problems collects uncaught exceptions.
-func (b *browser) problems() *syncBuffer {
+// problems collects exceptions and console errors, less those that hold an expected text.
+func (b *browser) problems(expected ...string) *syncBuffer {
 	found, messages := new(syncBuffer), chromedp.Console(b.ctx)
 	go func() {
 		for message, err := range messages {
-			if err == nil && message.IsException() {
+			isExpected := slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(message.Text, text) })
+			if err == nil && !isExpected && (message.IsException() || message.Type == "error") {
 				fmt.Fprintln(found, message)
 			}
 		}

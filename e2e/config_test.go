@@ -7,7 +7,7 @@ import (
 
 func TestExamplesValidateAndCreateNothing(t *testing.T) {
 	s := newServer(t)
-	s.env = []string{"WAITING_ROOM_SECRET=" + newSecret}
+	s.env = append(s.passwordHashes(), "WAITING_ROOM_SECRET="+newSecret)
 	examples := append(must(filepath.Glob("../examples/*.Caddyfile")), must(filepath.Glob("../examples/*/Caddyfile"))...)
 	if len(examples) < 4 {
 		t.Fatal("the examples have moved: ", examples)

@@ -25,6 +25,8 @@ type Status struct {
 	ETASeconds         int           `json:"eta_seconds"`
 	TicketsOut         int           `json:"tickets_out"`
 	TicketsRejected    uint64        `json:"tickets_rejected"`
+	RejectedLastMinute uint64        `json:"tickets_rejected_last_minute"`
+	ConditionalPages   int           `json:"conditional_pages"`
 	// Backlog says that the backlog alert is on.
 	Backlog bool `json:"backlog"`
 	// Rehearsal is nil unless the mode is monitor.
@@ -57,7 +59,14 @@ func (r *Room) statusOf(s *state) (Status, error) {
 		Inside: counts.Inside, Called: counts.Called, Active: counts.Inside + counts.Called, Waiting: counts.Waiting,
 		AdmittedLastMinute: counts.AdmittedLastMinute, ETASeconds: WholeSeconds(counts.Wait),
 		TicketsOut: counts.TicketsOut, TicketsRejected: r.counters.ticketsRejected.Load(),
-		Backlog: r.alerting.Load(), totals: counts.Totals,
+		RejectedLastMinute: r.rejectedLastMinute.Load(), Backlog: r.alerting.Load(), totals: counts.Totals,
+	}
+	for _, use := range s.config.Uses {
+		for _, rule := range use.Pages {
+			if rule.Match != "" {
+				status.ConditionalPages++
+			}
+		}
 	}
 	if s.Mode == settings.Monitor {
 		status.Rehearsal = &Rehearsal{counts.Population, counts.WouldAdmit, counts.Population - counts.WouldAdmit, counts.Saturated}
@@ -82,3 +91,19 @@ func (r *Room) Advice() advice.Advice {
 	}
 	return advice.Assess(r.History(time.Time{}), limits)
 }
+
+// Use describes in words one place where the config uses a room.
+type Use struct {
+	Match  string     `json:"match"`
+	Bypass []string   `json:"bypass"`
+	Pages  []PageRule `json:"pages"`
+}
+
+// PageRule is a page that could be loaded. The fallback has no Match.
+type PageRule struct {
+	Match string `json:"match,omitempty"`
+	Page  string `json:"page"`
+}
+
+// Uses returns where the config uses the room.
+func (r *Room) Uses() []Use { return append([]Use{}, r.current().config.Uses...) }

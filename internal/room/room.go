@@ -30,6 +30,7 @@ type Config struct {
 	Secrets      []string
 	AlertWebhook string
 	Bots         crawlers.Sources
+	Uses         []Use
 }
 
 // Host is what a room needs of the running Caddy.
@@ -53,8 +54,9 @@ type Room struct {
 	counters counters
 	history  history.History
 	// nextTimed is when the backend's health is next looked at.
-	nextTimed atomic.Int64
-	alerting  atomic.Bool
+	nextTimed          atomic.Int64
+	alerting           atomic.Bool
+	rejectedLastMinute atomic.Uint64
 
 	mu      sync.Mutex // serializes changes of state
 	secret  generatedSecret

@@ -34,12 +34,18 @@ type RefusedError struct{ error }
 type LiveSettings struct {
 	Settings   map[string]any `json:"settings"`
 	Overridden []string       `json:"overridden"`
+	// Config has the config's own value for each that is overridden.
+	Config map[string]string `json:"config,omitempty"`
 }
 
 // Settings returns the live options in force.
 func (r *Room) Settings() LiveSettings {
 	s := r.current()
-	return LiveSettings{Settings: s.live.Overrides.Over(s.config.Given).LiveJSON(), Overridden: s.live.Overrides.Names()}
+	live := LiveSettings{Settings: s.live.Overrides.Over(s.config.Given).LiveJSON(), Overridden: s.live.Overrides.Names(), Config: map[string]string{}}
+	for name, override := range s.live.Overrides {
+		live.Config[name] = override.Config
+	}
+	return live
 }
 
 // steer makes one live change. It takes effect before it is stored, since an

@@ -16,7 +16,8 @@ func (r *Room) watch() {
 	defer ticker.Stop()
 	alert := newBacklogAlert()
 	defer alert.stop()
-	for {
+	var rejected [60]uint64 // the count as it was in each of the last seconds
+	for second := 0; ; second++ {
 		select {
 		case <-r.closed:
 			return
@@ -27,6 +28,9 @@ func (r *Room) watch() {
 		if err != nil || s == offState {
 			continue
 		}
+		minuteAgo := &rejected[second%len(rejected)]
+		r.rejectedLastMinute.Store(status.TicketsRejected - *minuteAgo)
+		*minuteAgo = status.TicketsRejected
 		if s.tables != nil {
 			r.history.Add(now().UTC(), sampleOf(&status))
 		}

@@ -19,6 +19,9 @@ type kind struct {
 	// parse stores one word in the settings, and returns it in its usual spelling.
 	parse func(s *Settings, text string) (canonical string, ok bool)
 
+	help, suggested string
+	choices         []string
+
 	number   bool // unquoted in JSON
 	duration bool // a JSON number is nanoseconds, as elsewhere in Caddy
 	list     bool
@@ -35,7 +38,7 @@ func word[T any](field func(*Settings) *T, choices []choice[T]) kind {
 	for _, c := range choices {
 		words = append(words, c.word)
 	}
-	return kind{want: OneOf(words), parse: func(s *Settings, text string) (string, bool) {
+	return kind{want: OneOf(words), choices: words, parse: func(s *Settings, text string) (string, bool) {
 		i := slices.Index(words, strings.ToLower(text))
 		if i < 0 {
 			return "", false
@@ -96,7 +99,7 @@ func formatDuration(d time.Duration) string {
 }
 
 func plainText(field func(*Settings) *string, most int) kind {
-	return kind{want: fmt.Sprintf("up to %d characters of text, in quotes", most), parse: func(s *Settings, text string) (string, bool) {
+	return kind{want: fmt.Sprintf("up to %d characters of text (in a Caddyfile, in quotes)", most), parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
 		return text, utf8.ValidString(text) && utf8.RuneCountInString(text) <= most
 	}}

@@ -1,0 +1,107 @@
+package admin
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+)
+
+func init() {
+	httpcaddyfile.RegisterHandlerDirective("waiting_room_dashboard", parseCaddyfile)
+	// After authentication, and before the handle blocks that might answer everything.
+	httpcaddyfile.RegisterDirectiveOrder("waiting_room_dashboard", httpcaddyfile.After, "encode")
+}
+
+// access says who may use a dashboard. A request without a known user gets 403.
+type access struct {
+	// The users who may change anything. Default: nobody.
+	Editors []string `json:"editors,omitempty"`
+
+	// The users who may look, besides the editors. Default: every known user.
+	Viewers []string `json:"viewers,omitempty"`
+
+	// The placeholder that holds the user's name. Default: {http.auth.user.id}.
+	User string `json:"user,omitempty"`
+
+	// Makes editors of clients that connect from loopback to a loopback host name. For demos only.
+	InsecureNoAuth bool `json:"insecure_no_auth,omitempty"`
+}
+
+// parseCaddyfile reads:
+//
+//	waiting_room_dashboard [<matcher>] {
+//		editors <user>...
+//		viewers <user>...
+//		user    <placeholder>
+//		insecure_no_auth
+//	}
+func parseCaddyfile(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
+	h.Next()
+	if h.NextArg() {
+		return nil, h.Errf("%.100q: want waiting_room_dashboard [<matcher>], and the options in a block", h.Val())
+	}
+	d := new(dashboard)
+	for h.NextBlock(0) {
+		switch name, values := strings.ToLower(h.Val()), h.RemainingArgs(); {
+		case name == "editors" && len(values) > 0:
+			d.Editors = append(d.Editors, values...)
+		case name == "viewers" && len(values) > 0:
+			d.Viewers = append(d.Viewers, values...)
+		case name == "user" && len(values) == 1:
+			d.User = values[0]
+		case name == "insecure_no_auth" && len(values) == 0:
+			d.InsecureNoAuth = true
+		default:
+			return nil, h.Errf("%.100q: want editors <user>..., viewers <user>..., user <placeholder>, or insecure_no_auth alone", strings.Join(append([]string{name}, values...), " "))
+		}
+		if err := d.check(); err != nil {
+			return nil, h.WrapErr(err)
+		}
+	}
+	return d, nil
+}
+
+var onePlaceholder = regexp.MustCompile(`^\{[^{}]+\}$`)
+
+func (a *access) check() error {
+	// With any fixed text in it, everyone would have a name.
+	if a.User != "" && !onePlaceholder.MatchString(a.User) {
+		return fmt.Errorf("user %.100q: want one placeholder and nothing else, such as {header.Remote-User}", a.User)
+	}
+	return nil
+}
+
+func (a *access) identify(r *http.Request) (user string, editor bool, err error) {
+	replacer := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
+	user = strings.TrimSpace(replacer.ReplaceAll(cmp.Or(a.User, "{http.auth.user.id}"), ""))
+	switch {
+	case a.InsecureNoAuth && isLocal(r):
+		return cmp.Or(user, "local"), true, nil
+	case user == "":
+		return "", false, fail(http.StatusForbidden, "the dashboard does not know who you are: it needs basic_auth before it, or forward_auth and its option user")
+	case slices.Contains(a.Editors, user):
+		return user, true, nil
+	case a.Viewers == nil || slices.Contains(a.Viewers, user):
+		return user, false, nil
+	}
+	return "", false, fail(http.StatusForbidden, "%.100q is not among the viewers", user)
+}
+
+// isLocal looks at the host name too, against DNS rebinding, and at signs of a
+// proxy on this machine, through which the whole world would come from loopback.
+func isLocal(r *http.Request) bool {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
+	hostAddress, _ := netip.ParseAddr(host)
+	proxied := r.Header["X-Forwarded-For"] != nil || r.Header["Forwarded"] != nil || r.Header["X-Real-Ip"] != nil
+	return peer.Addr().IsLoopback() && !proxied && (host == "localhost" || strings.HasSuffix(host, ".localhost") || hostAddress.IsLoopback())
+}

@@ -1,0 +1,20 @@
+const numbers = new Intl.NumberFormat();
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+
+/** @param {number} n */
+export const number = (n) => numbers.format(n);
+
+/** @type {(n: number, noun: string) => string} */
+export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {string | number} time */
+export const timeOfDay = (time) => clock.format(new Date(time));
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 1) return `${seconds} s`;
+  if (minutes < 10) return `${minutes} min ${seconds % 60} s`;
+  if (minutes < 60) return `${minutes} min`;
+  return `${number(Math.floor(minutes / 60))} h ${minutes % 60} min`;
+}

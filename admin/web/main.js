@@ -1,0 +1,71 @@
+// Chooses the screen by the URL's fragment, and keeps the rooms' status fresh.
+
+import { call, repeat } from "./api.js";
+import { fill, h, messageOf } from "./dom.js";
+import { timeOfDay } from "./format.js";
+import { overview } from "./overview.js";
+import { roomScreen } from "./room.js";
+
+const POLL_MS = 2000;
+const STALE_MS = 6000;
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {import("./api.js").Session | undefined} */
+let session;
+/** @type {import("./api.js").Status[]} */
+let rooms = [];
+/** @type {import("./api.js").View | undefined} */
+let view;
+let leave = new AbortController();
+let updatedAt = 0, failure = "", asked = 0, answered = 0;
+
+function route() {
+  if (!session) return;
+  leave.abort();
+  leave = new AbortController();
+  const context = { session, signal: leave.signal, refresh };
+  const [, name, tab] = location.hash.split("/");
+  if (!name) view = overview(context);
+  else if (rooms.some((room) => room.name === name)) view = roomScreen(context, name, tab);
+  else view = { element: h("p", { class: "empty" }, `There is no room ${name}. `, h("a", { href: "#/" }, "See all rooms.")), update() {} };
+  document.title = name ? `${name} · Waiting rooms` : "Waiting rooms";
+  fill(byId("view"), view.element);
+  view.update(rooms);
+}
+
+async function refresh() {
+  const ask = ++asked;
+  try {
+    session ??= await call("session");
+    const reply = await call("rooms");
+    if (ask < answered) return; // a later answer has overtaken this one
+    [answered, rooms, updatedAt, failure] = [ask, reply.rooms, Date.now(), ""];
+  } catch (error) {
+    failure = messageOf(error);
+  }
+  showFreshness();
+  if (failure || !session) return;
+  byId("user").textContent = `${session.user} · ${session.editor ? "editor" : "read-only"}`;
+  if (view) view.update(rooms);
+  else route();
+}
+
+function showFreshness() {
+  const stale = failure !== "" || (updatedAt > 0 && Date.now() - updatedAt > STALE_MS);
+  const age = updatedAt ? ` What you see is from ${timeOfDay(updatedAt)}.` : "";
+  const text = stale ? `${failure || "The server is slow to answer."}${age} Trying again…` : "";
+  document.body.classList.toggle("stale", stale);
+  byId("freshness").textContent = stale ? "Stale" : updatedAt ? "Live" : "Connecting…";
+  if (byId("trouble").textContent !== text) byId("trouble").textContent = text;
+  byId("trouble").hidden = !stale;
+}
+
+addEventListener("hashchange", () => {
+  route();
+  byId("view").focus({ preventScroll: true });
+});
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+setInterval(showFreshness, 1000);
+repeat(new AbortController().signal, POLL_MS, refresh);

@@ -1,0 +1,99 @@
+// A card for each room.
+
+import { adviceBadge } from "./advice.js";
+import { badges } from "./badges.js";
+import { charts } from "./chart.js";
+import { fill, h, redraw } from "./dom.js";
+import { counted, duration, number } from "./format.js";
+import { gateButtons } from "./gate.js";
+
+/** @typedef {import("./api.js").Status} Status */
+
+// A few bad cookies a minute are normal: phones change address.
+const MANY_REJECTED = { least: 10, share: 0.02 };
+
+/** @type {(context: import("./api.js").Context) => import("./api.js").View} */
+export function overview(context) {
+  const element = h("div", { class: "cards" });
+  /** @type {ReturnType<typeof card>[]} */
+  let cards = [];
+  /** @type {string | undefined} */
+  let shown;
+  let drop = new AbortController();
+  return {
+    element,
+    update(rooms) {
+      if (shown !== (shown = rooms.map((room) => room.name).join())) {
+        drop.abort();
+        drop = new AbortController();
+        cards = rooms.map((room) => card({ ...context, signal: AbortSignal.any([context.signal, drop.signal]) }, room.name));
+        fill(element, ...cards.map((each) => each.element), !rooms.length && h("p", { class: "empty" }, "This Caddy has no waiting room. Add the waiting_room directive to a site."));
+      }
+      rooms.forEach((room, i) => cards[i].update(room));
+    },
+  };
+}
+
+/**
+ * @param {import("./api.js").Context} context
+ * @param {string} name
+ */
+function card(context, name) {
+  const state = h("span", { class: "row" }), gate = h("div", { class: "row gate-buttons" }), links = h("nav", { class: "row", "aria-label": name });
+  const alerts = h("div", { class: "warnings", role: "status" }), figures = h("dl", { class: "figures" }), facts = h("p", { class: "soft facts" });
+  const element = h("section", { class: "card", "data-room": name },
+    h("header", { class: "row" }, h("h2", {}, name), state, adviceBadge(context, name), gate),
+    alerts,
+    h("div", { class: "readings" }, figures, charts(context, name)),
+    h("footer", { class: "row" }, facts, links));
+
+  /** @param {Status} status */
+  const update = (status) => {
+    element.classList.toggle("off", status.mode === "off");
+    redraw(state, [status.mode, status.gate], () => badges(status));
+    redraw(gate, status.gate, () => gateButtons(context, status));
+    redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
+    redraw(figures, figuresOf(status), () => figuresOf(status).map(([label, value, note]) =>
+      h("div", {}, h("dt", {}, label), h("dd", { "data-figure": label }, value), h("dd", { class: "soft" }, note))));
+    facts.textContent = [
+      `Capacity ${number(status.capacity)}`, status.surge > 0 && `Surge ${number(status.surge)} a minute`, counted(status.conditional_pages, "conditional page"),
+    ].filter(Boolean).join(" · ");
+    redraw(links, status.mode, () => [
+      h("a", { href: `#/${name}/inside` }, status.mode === "monitor" ? "Rehearsal table" : "Inside table"),
+      status.mode !== "monitor" && h("a", { href: `#/${name}/queue` }, "Queue table"),
+      h("a", { href: `#/${name}/settings` }, "Settings"),
+    ]);
+  };
+  return { element, update };
+}
+
+/** @type {(status: Status) => [label: string, value: string, note: string][]} */
+function figuresOf(status) {
+  const ofCapacity = `of ${counted(status.capacity, "seat")}`;
+  if (status.mode === "monitor") {
+    return [
+      ["Visitors", number(status.population ?? 0), "nobody is delayed"],
+      ["Would admit", number(status.would_admit ?? 0), ofCapacity],
+      ["Would queue", number(status.would_queue ?? 0), ""],
+      ["Arrived", number(status.admitted_last_minute), "in the last minute"],
+    ];
+  }
+  const stopped = status.mode === "active" && (status.gate === "paused" || status.gate === "closed");
+  return [
+    ["Active", number(status.active), status.called ? `${ofCapacity}, ${number(status.called)} called` : ofCapacity],
+    ["Waiting", number(status.waiting), "in the queue"],
+    ["Wait", stopped ? "–" : status.eta_seconds ? duration(status.eta_seconds) : "None", "for a newcomer"],
+    ["Admitted", number(status.admitted_last_minute), "in the last minute"],
+  ];
+}
+
+/** @param {Status} status */
+function warnings(status) {
+  const manyRejected = Math.max(MANY_REJECTED.least, MANY_REJECTED.share * (status.active + status.waiting));
+  return [
+    status.mode === "active" && status.gate === "released" && "Released: everyone is let in, and nothing protects the backend.",
+    status.backlog && "The backlog alert is on.",
+    status.tickets_rejected_last_minute >= manyRejected && "Many tickets are being rejected. Check bind, secret and trusted_proxies.",
+    status.saturated && "There are more visitors than a rehearsal can count.",
+  ].filter((text) => typeof text === "string");
+}

@@ -1,0 +1,132 @@
+// The screen of one table: search, paging, selection and removal around the grid.
+
+import { call, repeat, roomPath } from "./api.js";
+import { chooseColumns, COLUMNS, KEYS, loadLayout } from "./columns.js";
+import { button, checkable, h, labelled, messageOf, openDialog, select, toast } from "./dom.js";
+import { openExport } from "./export.js";
+import { counted, number } from "./format.js";
+import { grid } from "./grid.js";
+import { openMenu, preview } from "./preview.js";
+
+/** @typedef {import("./columns.js").Row} Row */
+
+const REFRESH_MS = 4000, TYPING_MS = 300, LOAD_LIMIT_MS = 60_000;
+// Browsers cannot scroll much further than this many rows are high.
+const MOST_ROWS = 250_000;
+// So many ids keep a request under the API's 1 MB.
+const REMOVE_BATCH = 20_000;
+
+/** @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName) => HTMLElement} */
+export function tableScreen(context, room, table) {
+  const { user, editor } = context.session;
+  /** @type {Set<string>} */
+  const selection = new Set();
+  /** @type {Row[]} */
+  let rows = [];
+  let layout = loadLayout(user, table), offset = 0, typing = 0, loading = new AbortController();
+
+  const pageSize = () => (size.value === "all" ? MOST_ROWS : Number(size.value));
+  /** @returns {Record<string, string>} */
+  const search = () => (text.value ? { [isRegexp.checked ? "regexp" : "q"]: text.value, column: column.value } : {});
+
+  /** @returns {Promise<void>} */
+  const load = async () => {
+    loading.abort();
+    const own = (loading = new AbortController());
+    const query = new URLSearchParams({ ...search(), offset: String(offset), limit: String(pageSize()) });
+    try {
+      const reply = await call(roomPath(room, `/${table}?${query}`), { signal: AbortSignal.any([own.signal, context.signal, AbortSignal.timeout(LOAD_LIMIT_MS)]) });
+      if (offset > 0 && offset >= reply.total) {
+        offset = Math.max(0, Math.ceil(reply.total / pageSize()) - 1) * pageSize();
+        return load();
+      }
+      problem.textContent = "";
+      show(reply.rows, reply.total);
+    } catch (error) {
+      if (!own.signal.aborted) problem.textContent = messageOf(error);
+    }
+  };
+  /** @type {(loaded: Row[], total: number) => void} */
+  const show = (loaded, total) => {
+    rows = loaded;
+    // Nothing out of sight stays selected, so Remove takes only what the operator can see.
+    const present = new Set(selection.size ? rows.map((row) => row.id) : []);
+    for (const id of selection) if (!present.has(id)) selection.delete(id);
+    view.show(rows);
+    panel.follow(rows);
+    range.textContent = `Showing ${number(rows.length ? offset + 1 : 0)}-${number(offset + rows.length)} of ${number(total)}`;
+    previous.disabled = offset === 0;
+    next.disabled = offset + rows.length >= total;
+    empty.hidden = rows.length > 0;
+    empty.textContent = text.value ? "No row matches the search." : "Nobody is in this table.";
+    showSelection();
+  };
+  const showSelection = () => {
+    selected.textContent = selection.size ? `${number(selection.size)} selected` : "";
+    removeSelected.disabled = selection.size === 0;
+  };
+  /** @param {number} to */
+  const goTo = (to) => {
+    offset = Math.max(0, to);
+    view.element.scrollTop = 0;
+    return load();
+  };
+
+  /** @param {string[]} ids */
+  const confirmRemoval = (ids) => openDialog({
+    title: `Remove ${counted(ids.length, "row")} from the table`,
+    content: [h("p", {}, "This drops rows, not people: a visitor whose ticket is still valid brings the row back with the next request.")],
+    action: {
+      label: "Remove", danger: true,
+      async run() {
+        let removed = 0;
+        for (let i = 0; i < ids.length; i += REMOVE_BATCH) {
+          removed += (await call(roomPath(room, "/remove"), { method: "POST", body: { ids: ids.slice(i, i + REMOVE_BATCH) } })).removed;
+        }
+        toast(`Removed ${counted(removed, "row")}.`);
+        for (const id of ids) selection.delete(id);
+        await Promise.all([load(), context.refresh()]);
+      },
+    },
+  });
+
+  const panel = preview(editor ? (row) => confirmRemoval([row.id]) : null, (row) => view.focus(row.id));
+  const view = grid({
+    selection: editor ? selection : null,
+    onSelect: showSelection,
+    onOpen: panel.open,
+    onMenu: (row, event) => editor && openMenu(event, "Remove from table", () => confirmRemoval([row.id]), () => view.focus(row.id)),
+  });
+
+  const restart = () => goTo(0);
+  const text = h("input", {
+    type: "search", placeholder: "Search", "aria-label": "Search",
+    oninput: () => {
+      clearTimeout(typing);
+      typing = setTimeout(restart, TYPING_MS);
+    },
+  });
+  const column = select([["", "All columns"], ...KEYS[table].map((key) => [key, COLUMNS[key].label])], { name: "column", "aria-label": "Column to search", onchange: restart });
+  const isRegexp = h("input", { type: "checkbox", name: "regexp", onchange: restart });
+  const automatic = h("input", { type: "checkbox", name: "automatic", checked: true });
+  const size = select(["50", "100", "250", ["all", "All"]], { name: "size", onchange: restart });
+  size.value = "100";
+  const removeSelected = button("Remove from table", () => confirmRemoval([...selection]), { class: "danger", disabled: true });
+  const previous = button("Previous", () => goTo(offset - pageSize())), next = button("Next", () => goTo(offset + pageSize()));
+  const range = h("span", { class: "range" }), selected = h("b", { role: "status" });
+  const problem = h("p", { class: "problem", role: "alert" }), empty = h("p", { class: "empty", hidden: true });
+
+  view.arrange(layout);
+  load().then(() => repeat(context.signal, REFRESH_MS, async () => automatic.checked && !document.hidden && load()));
+  return h("section", { class: "card table" },
+    h("div", { class: "row toolbar" },
+      text, column, checkable("Regexp", isRegexp),
+      h("div", { class: "row push" },
+        checkable("Auto-refresh", automatic), button("Refresh", load),
+        button("Columns", () => chooseColumns(user, table, layout, (changed) => view.arrange((layout = changed)))),
+        button("Export", () => openExport(context.session, room, table, search())),
+        editor && removeSelected)),
+    problem,
+    h("div", { class: "with-preview" }, h("div", {}, view.element, empty), panel.element),
+    h("footer", { class: "row" }, range, selected, h("div", { class: "row push" }, labelled("Rows", size), previous, next)));
+}
