@@ -25,8 +25,10 @@ const (
 	margin = 0.93
 	// atLimit is the share of a limit from which the room, not the crowd, set the load.
 	atLimit = 0.95
-	// brokenShare of errors at light load means that load is not the cause.
-	brokenShare = 0.1
+	// Past either of these a backend is unwell, whatever it was before.
+	unwellShare, unwellMS = 0.03, 2000
+	// widestGap is the most by which the loads seen on either side of a knee may differ.
+	widestGap = 1.25
 )
 
 // Assessment is the advice on one option.
@@ -80,18 +82,24 @@ func assess(points []history.Point, s subject) (assessment Assessment, knee int)
 		return learning("Seen %.0f min of traffic so far. It takes %.0f min, with at least %d responses at one level of load.",
 			traffic.Truncate(time.Minute).Minutes(), leastTraffic.Minutes(), leastResponses), 0
 	}
-	if light := lightLoad(bands); light.errors > brokenShare {
+	if light := lightLoad(bands); light.unwell() {
 		return learning("Even at %.0f %s, the lightest load seen, the backend had %s. Repair it, or lower %s until it recovers.", light.load, s.unit, light.health(), s.option), 0
 	}
-	if healthy, suffering, found := findKnee(bands); found {
+	if last, first, found := findKnee(bands); found {
+		healthy, suffering := bands[last], typical(bands[first:])
+		figures := fmt.Sprintf("Up to %.0f %s the backend had %s; at %.0f it had %s.", healthy.load, s.unit, healthy.health(), suffering.load, suffering.health())
+		if next := bands[last+1].load; next > widestGap*healthy.load {
+			return learning("%s The limit lies between %.0f and %.0f, where no load was seen: try a %s in between.", figures, healthy.load, next, s.option), int(healthy.load)
+		}
 		value := max(1, int(margin*healthy.load))
-		return Assessment{Proposal, &value, fmt.Sprintf("Up to %.0f %s the backend had %s; at %.0f it had %s. The proposal keeps %.0f%% in reserve.",
-			healthy.load, s.unit, healthy.health(), suffering.load, suffering.health(), 100*(1-margin))}, int(healthy.load)
+		return Assessment{Proposal, &value, fmt.Sprintf("%s The proposal keeps %.0f%% in reserve.", figures, 100*(1-margin))}, int(healthy.load)
 	}
 
-	top := bands[len(bands)-1]
-	seen := fmt.Sprintf("The limit was not found: at %.0f %s, the most seen, the backend had %s.", top.load, s.unit, top.health())
+	top := sustained(bands)
+	seen := fmt.Sprintf("The limit was not found: at %.0f %s, the most seen for a minute, the backend had %s.", top.load, s.unit, top.health())
 	switch {
+	case top.unwell():
+		return learning("%s That is no level to stay at, but it is not yet clear that load is the cause.", seen), 0
 	case s.limit > 0 && top.load >= atLimit*float64(s.limit):
 		return learning("%s The room's %s held the load there; raise it by a tenth at a time to find out.", seen, s.option), 0
 	case top.load < leastLoad:
@@ -107,3 +115,5 @@ func learning(format string, args ...any) Assessment {
 func (b band) health() string {
 	return fmt.Sprintf("%.1f%% errors and a latency of %.0f ms", 100*b.errors, b.latencyMS)
 }
+
+func (b band) unwell() bool { return b.errors > unwellShare || b.latencyMS > unwellMS }

@@ -3,6 +3,7 @@ package advice
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,7 +62,7 @@ func wantJustBelow(t *testing.T, name string, got Assessment, knee float64) {
 func TestCapacityLiesJustBelowTheKnee(t *testing.T) {
 	for name, b := range backends {
 		for seed := range uint64(12) {
-			knee, overload := []float64{150, 800, 20_000}[seed%3], []float64{1.4, 2}[seed%2]
+			knee, overload := []float64{150, 800, 20_000}[seed%3], []float64{1.4, 2, 5, 10}[seed%4]
 			points := day(seed, func(minute int) (int, int, float64) {
 				load := overload * wave(minute, 1440)
 				return int(load * knee), 100, load
@@ -85,17 +86,26 @@ func TestWithoutAKnee(t *testing.T) {
 	steady := func(inside int) func(int) (int, int, float64) {
 		return func(int) (int, int, float64) { return inside, 0, 0 }
 	}
+	held := func(inside, points int, latencyMS float64, failing int) []history.Point {
+		return slices.Repeat([]history.Point{{Seconds: 5, Inside: inside, Responses: 1000, Errors: 1000 * failing, LatencyMS: latencyMS}}, points)
+	}
+	idle := slices.Repeat([]history.Point{{Seconds: 5, Inside: 900, Responses: 2, LatencyMS: 80}}, 60)
 	open := day(1, func(minute int) (int, int, float64) { return int(600 * wave(minute, 1440)), 0, 0 }, healthy)
 	for name, test := range map[string]struct {
 		points        []history.Point
 		state, reason string
 	}{
-		"nothing seen":  {nil, Learning, "Seen 0 min"},
-		"a short while": {open[:9], Learning, "Seen 9 min"},
-		"always full":   {day(1, steady(1000), healthy), Learning, "The limit was not found: at 1000 visitors"},
-		"a quiet site":  {day(1, steady(3), healthy), Learning, "too few"},
-		"never full":    {open, Proposal, "The limit was not found: at 59"},
-		"broken":        {day(1, steady(1000), func(float64) (float64, float64) { return 80, 0.4 }), Learning, "Repair it"},
+		"nothing seen":       {nil, Learning, "Seen 0 min"},
+		"a short while":      {open[:9], Learning, "Seen 9 min"},
+		"always full":        {day(1, steady(1000), healthy), Learning, "The limit was not found: at 1000 visitors"},
+		"a quiet site":       {day(1, steady(3), healthy), Learning, "too few"},
+		"never full":         {open, Proposal, "The limit was not found: at 5"},
+		"slow throughout":    {day(1, steady(1000), func(float64) (float64, float64) { return 8000, 0 }), Learning, "Repair it"},
+		"one restart":        {slices.Concat(held(1000, 720, 80, 0), held(1000, 18, 80, 1)), Learning, "The limit was not found: at 1000"},
+		"a blip":             {slices.Concat(held(200, 720, 80, 0), held(900, 1, 80, 0)), Proposal, "at 200 visitors"},
+		"a jump":             {slices.Concat(held(100, 360, 80, 0), held(1000, 360, 900, 0)), Learning, "between 100 and 1000"},
+		"a spike, then idle": {slices.Concat(held(100, 360, 80, 0), held(900, 24, 5000, 0), idle), Learning, "between 100 and 900"},
+		"broken":             {day(1, steady(1000), func(float64) (float64, float64) { return 80, 0.4 }), Learning, "Repair it"},
 	} {
 		got := Assess(test.points, Limits{Capacity: 1000}).Capacity
 		if got.State != test.state || (got.Value != nil) != (test.state == Proposal) || !strings.Contains(got.Reason, test.reason) {

@@ -1,17 +1,8 @@
 package advice
 
-import (
-	"slices"
-
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
-)
+import "slices"
 
 const (
-	// levels is how many equal bands the load is cut into.
-	levels = 60
-	// A band with fewer responses is no evidence.
-	leastResponses = 20
-
 	// Clear trouble is latency this many times the light load's, and this much more;
 	// or this share more of errors.
 	slowFactor, slowByMS = 1.5, 20
@@ -21,72 +12,15 @@ const (
 	firstFailingShare = 0.004
 )
 
-// band is the backend's health at one level of load.
-type band struct {
-	load      float64
-	latencyMS float64 // the median of its points, so that a passing incident does not count
-	errors    float64 // share
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
-}
-
-func medianOf[T any](items []T, value func(T) float64) float64 {
-	values := make([]float64, len(items))
-	for i, item := range items {
-		values[i] = value(item)
-	}
-	return median(values)
-}
-
-// bandsOf returns the bands that have enough evidence, from the lightest load up.
-func bandsOf(points []history.Point, load func(history.Point) int) (bands []band) {
-	peak := 0
-	for _, p := range points {
-		peak = max(peak, load(p))
-	}
-	var grouped [levels][]history.Point
-	for _, p := range points {
-		level := load(p) * levels / (peak + 1)
-		grouped[level] = append(grouped[level], p)
-	}
-	for _, group := range grouped {
-		responses, errors := 0, 0
-		for _, p := range group {
-			responses, errors = responses+p.Responses, errors+p.Errors
-		}
-		if responses >= leastResponses {
-			bands = append(bands, band{
-				load:      medianOf(group, func(p history.Point) float64 { return float64(load(p)) }),
-				latencyMS: medianOf(group, func(p history.Point) float64 { return p.LatencyMS }),
-				errors:    float64(errors) / float64(responses),
-			})
-		}
-	}
-	return bands
-}
-
-func typical(bands []band) band {
-	return band{
-		load:      medianOf(bands, func(b band) float64 { return b.load }),
-		latencyMS: medianOf(bands, func(b band) float64 { return b.latencyMS }),
-		errors:    medianOf(bands, func(b band) float64 { return b.errors }),
-	}
-}
-
-func lightLoad(bands []band) band { return typical(bands[:(len(bands)+3)/4]) }
-
-// findKnee returns the last band before the backend began to suffer, and a band from past that.
-func findKnee(bands []band) (healthy, suffering band, found bool) {
+// findKnee returns the index of the last band before the backend began to suffer, and of the first in clear trouble.
+func findKnee(bands []band) (last, first int, found bool) {
 	light := lightLoad(bands)
 	suffers := func(b band) bool {
 		return b.latencyMS > max(slowFactor*light.latencyMS, light.latencyMS+slowByMS) || b.errors > light.errors+failingShare
 	}
 	// Trouble that load causes gets no better with more of it. So it is the run of bands
 	// up to the top in which those that suffer most outnumber those that do not.
-	first, best := 0, 0
+	best := 0
 	for i, balance := len(bands)-1, 0; i > 0; i-- {
 		if !suffers(bands[i]) {
 			balance--
@@ -95,15 +29,20 @@ func findKnee(bands []band) (healthy, suffering band, found bool) {
 		}
 	}
 	if best == 0 {
-		return band{}, band{}, false
+		return 0, 0, false
 	}
 
-	expected := latencyTrend(bands[:(first*3+4)/5])
-	last := first - 1
+	// Well below the trouble, but not the small hours either, if there is a choice.
+	calm := slices.DeleteFunc(slices.Clone(bands), func(b band) bool { return b.load < 0.15*bands[first].load || b.load > 0.7*bands[first].load })
+	if len(calm) == 0 {
+		calm = []band{light}
+	}
+	expected := latencyTrend(calm)
+	last = first - 1
 	for last > 0 && (bands[last].latencyMS > firstSlowFactor*expected(bands[last].load) || bands[last].errors > 1.5*light.errors+firstFailingShare) {
 		last--
 	}
-	return bands[last], typical(bands[first:]), true
+	return last, first, true
 }
 
 // latencyTrend is a line through the medians of the lower and upper half, since
