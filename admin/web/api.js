@@ -15,6 +15,7 @@
  * @property {number} eta_seconds
  * @property {number} tickets_rejected_last_minute
  * @property {number} conditional_pages
+ * @property {number} hold_seconds
  * @property {boolean} backlog
  * @property {number} [population]
  * @property {number} [would_admit]

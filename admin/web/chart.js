@@ -12,14 +12,15 @@ const SPANS = [["10", "Last 10 minutes"], ["60", "Last hour"], ["1440", "Last da
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
 const hourAndMinute = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
-/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+const LABELS = { inside: "Inside", waiting: "Waiting", capacity: "Capacity", admitted_per_minute: "Admitted per minute" };
+const REHEARSAL_LABELS = { ...LABELS, inside: "Visitors", waiting: "Would queue", admitted_per_minute: "Arrived per minute" };
+
+/** @type {(context: import("./api.js").Context, room: string) => {element: HTMLElement, rehearse: (on: boolean) => void}} */
 export function charts(context, room) {
   /** @type {Point[]} */
   let history = [];
-  const plots = [
-    plot("Occupancy", { inside: "Inside", waiting: "Waiting", capacity: "Capacity" }),
-    plot("Admissions", { admitted_per_minute: "Admitted per minute" }),
-  ];
+  const labels = { ...LABELS };
+  const plots = [plot("Occupancy", ["inside", "waiting", "capacity"], labels), plot("Admissions", ["admitted_per_minute"], labels)];
   // By the server's clock, which this machine's may not agree with.
   const draw = () => {
     const end = Date.parse(history.at(-1)?.time ?? ""), start = end - Number(span.value) * 60_000;
@@ -39,7 +40,7 @@ export function charts(context, room) {
   const resized = new ResizeObserver(() => requestAnimationFrame(draw));
   resized.observe(element);
   context.signal.addEventListener("abort", () => resized.disconnect());
-  return element;
+  return { element, rehearse: (on) => Object.assign(labels, on ? REHEARSAL_LABELS : LABELS) };
 }
 
 /** Returns the least top of an axis that holds a value and has round grid lines. @param {number} value */
@@ -50,10 +51,10 @@ function axisTop(value) {
 
 /**
  * @param {string} title
- * @param {Partial<Record<Key, string>>} series
+ * @param {Key[]} keys
+ * @param {Record<Key, string>} labels
  */
-function plot(title, series) {
-  const keys = /** @type {Key[]} */ (Object.keys(series));
+function plot(title, keys, labels) {
   const legend = h("figcaption", { class: "row legend" }), canvas = svg("svg", { role: "img", height: HEIGHT });
   const element = h("figure", {}, legend, canvas);
   /** @type {number | null} */
@@ -79,9 +80,9 @@ function plot(title, series) {
 
     const at = pointer, pointed = at === null ? -1 : times.findIndex((time) => x(time) >= at);
     const shown = points.at(pointed);
-    fill(legend, ...keys.map((key) => h("span", { class: `key ${key}` }, `${series[key]}${apart && key === "waiting" ? " (right axis)" : ""} `, h("b", {}, shown ? number(shown[key]) : "–"))),
+    fill(legend, ...keys.map((key) => h("span", { class: `key ${key}` }, `${labels[key]}${apart && key === "waiting" ? " (right axis)" : ""} `, h("b", {}, shown ? number(shown[key]) : "–"))),
       pointed >= 0 && h("span", { class: "soft" }, timeOfDay(times[pointed])));
-    canvas.setAttribute("aria-label", `${title} over time. Peaks: ${keys.map((key) => `${series[key]} ${peak([key])}`).join(", ")}.`);
+    canvas.setAttribute("aria-label", `${title} over time. Peaks: ${keys.map((key) => `${labels[key]} ${peak([key])}`).join(", ")}.`);
     if (points.length < 2) return fill(canvas, svg("text", { x: width / 2, y: HEIGHT / 2, "text-anchor": "middle" }, "No history yet"));
 
     const grid = Array.from({ length: GRID_LINES + 1 }, (_, i) => i / GRID_LINES).flatMap((share) => [

@@ -71,7 +71,7 @@ let toastTimer = 0;
 /** @param {string} text */
 export function toast(text) {
   const element = document.getElementById("toast");
-  element?.replaceChildren(text);
+  if (element) fill(element, text);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => element?.replaceChildren(), 3000 + 60 * text.length);
 }

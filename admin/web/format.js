@@ -18,3 +18,9 @@ export function duration(seconds) {
   if (minutes < 60) return `${minutes} min`;
   return `${number(Math.floor(minutes / 60))} h ${minutes % 60} min`;
 }
+
+/** An estimate is not good to the second. @param {number} seconds */
+export function roughly(seconds) {
+  if (seconds < 60) return seconds ? "< 1 min" : "None";
+  return seconds < 570 ? `${Math.round(seconds / 60)} min` : duration(Math.round(seconds / 60) * 60);
+}

@@ -28,7 +28,11 @@ export function gateButtons(context, status) {
       };
       openDialog({
         title: `${move.label}: ${status.name}`,
-        content: [h("p", {}, move.effect), gate !== "released" && labelled("Message for those who wait", message)],
+        content: [
+          h("p", {}, move.effect),
+          status.mode !== "active" && h("p", { class: "soft" }, "The gate takes effect only once the mode is active."),
+          gate !== "released" && labelled("Message for those who wait", message),
+        ],
         action: { label: move.label, run, danger },
       });
     };

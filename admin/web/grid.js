@@ -20,7 +20,7 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
   let rows = [];
   /** @type {import("./columns.js").Choice[]} */
   let shown = [];
-  let drawnFrom = -1;
+  let drawnFrom = -1, opened = "";
 
   /** @type {(some: Row[], on: boolean) => void} */
   const choose = (some, on) => {
@@ -33,7 +33,7 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
 
   /** @type {(row: Row, index: number) => HTMLElement} */
   const line = (row, index) => h("tr", {
-    "data-id": row.id, "aria-rowindex": index + 2, tabindex: 0, class: selection?.has(row.id) && "selected",
+    "data-id": row.id, "aria-rowindex": index + 2, tabindex: 0, class: `${selection?.has(row.id) ? "selected" : ""} ${row.id === opened ? "opened" : ""}`,
     onclick: (/** @type {MouseEvent} */ event) => /** @type {Element} */ (event.target).closest(".pick") || onOpen(row),
     oncontextmenu: (/** @type {MouseEvent} */ event) => onMenu(row, event),
     onkeydown: (/** @type {KeyboardEvent} */ event) => {
@@ -78,6 +78,11 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
 
   return {
     element,
+    /** Marks the row whose preview is open. @param {string} id */
+    mark(id) {
+      opened = id;
+      drawRows(true);
+    },
     /** @param {string} id */
     focus: (id) => (find(id) ?? element).focus(),
     /** @param {import("./columns.js").Layout} layout */

@@ -4,7 +4,7 @@ import { adviceBadge } from "./advice.js";
 import { badges } from "./badges.js";
 import { charts } from "./chart.js";
 import { fill, h, redraw } from "./dom.js";
-import { counted, duration, number } from "./format.js";
+import { counted, number, roughly } from "./format.js";
 import { gateButtons } from "./gate.js";
 
 /** @typedef {import("./api.js").Status} Status */
@@ -41,15 +41,17 @@ export function overview(context) {
 function card(context, name) {
   const state = h("span", { class: "row" }), gate = h("div", { class: "row gate-buttons" }), links = h("nav", { class: "row", "aria-label": name });
   const alerts = h("div", { class: "warnings", role: "status" }), figures = h("dl", { class: "figures" }), facts = h("p", { class: "soft facts" });
+  const history = charts(context, name);
   const element = h("section", { class: "card", "data-room": name },
     h("header", { class: "row" }, h("h2", {}, name), state, adviceBadge(context, name), gate),
     alerts,
-    h("div", { class: "readings" }, figures, charts(context, name)),
+    h("div", { class: "readings" }, figures, history.element),
     h("footer", { class: "row" }, facts, links));
 
   /** @param {Status} status */
   const update = (status) => {
     element.classList.toggle("off", status.mode === "off");
+    history.rehearse(status.mode === "monitor");
     redraw(state, [status.mode, status.gate], () => badges(status));
     redraw(gate, status.gate, () => gateButtons(context, status));
     redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
@@ -74,7 +76,7 @@ function figuresOf(status) {
     return [
       ["Visitors", number(status.population ?? 0), "nobody is delayed"],
       ["Would admit", number(status.would_admit ?? 0), ofCapacity],
-      ["Would queue", number(status.would_queue ?? 0), ""],
+      ["Would queue", number(status.would_queue ?? 0), "by capacity and rates"],
       ["Arrived", number(status.admitted_last_minute), "in the last minute"],
     ];
   }
@@ -82,7 +84,7 @@ function figuresOf(status) {
   return [
     ["Active", number(status.active), status.called ? `${ofCapacity}, ${number(status.called)} called` : ofCapacity],
     ["Waiting", number(status.waiting), "in the queue"],
-    ["Wait", stopped ? "–" : status.eta_seconds ? duration(status.eta_seconds) : "None", "for a newcomer"],
+    ["Wait", stopped ? "–" : roughly(status.eta_seconds), "for a newcomer"],
     ["Admitted", number(status.admitted_last_minute), "in the last minute"],
   ];
 }
@@ -92,6 +94,7 @@ function warnings(status) {
   const manyRejected = Math.max(MANY_REJECTED.least, MANY_REJECTED.share * (status.active + status.waiting));
   return [
     status.mode === "active" && status.gate === "released" && "Released: everyone is let in, and nothing protects the backend.",
+    status.hold_seconds > 0 && "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
     status.backlog && "The backlog alert is on.",
     status.tickets_rejected_last_minute >= manyRejected && "Many tickets are being rejected. Check bind, secret and trusted_proxies.",
     status.saturated && "There are more visitors than a rehearsal can count.",

@@ -33,6 +33,7 @@ export function settingsScreen(context, room) {
   /** Shows a refusal beside the option that it begins with. @param {Promise<unknown>} work */
   const reporting = (work) => {
     problem.textContent = "";
+    toast(""); // or an earlier "Saved" could stand beside this refusal
     for (const field of fields) field.complain("");
     return work.catch((error) => {
       const field = fields.find((each) => messageOf(error).startsWith(each.name + " ") && !each.element.hidden);
@@ -132,7 +133,9 @@ function fieldFor(option, editor, reset) {
     complain(text) {
       problem.textContent = text;
       input.setAttribute("aria-invalid", String(text !== ""));
-      if (text) input.focus();
+      if (!text) return;
+      input.focus();
+      element.scrollIntoView({ block: "center" });
     },
   };
 }

@@ -90,11 +90,17 @@ export function tableScreen(context, room, table) {
     },
   });
 
-  const panel = preview(editor ? (row) => confirmRemoval([row.id]) : null, (row) => view.focus(row.id));
+  const panel = preview(editor ? (row) => confirmRemoval([row.id]) : null, (row) => {
+    view.mark("");
+    view.focus(row.id);
+  });
   const view = grid({
     selection: editor ? selection : null,
     onSelect: showSelection,
-    onOpen: panel.open,
+    onOpen(row) {
+      panel.open(row);
+      view.mark(row.id);
+    },
     onMenu: (row, event) => editor && openMenu(event, "Remove from table", () => confirmRemoval([row.id]), () => view.focus(row.id)),
   });
 
