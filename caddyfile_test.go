@@ -97,7 +97,7 @@ func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 		"cors_origins *":                 `cors_origins "*": want exact origins`,
 		"cors_origins a.example.com":     `cors_origins "a.example.com": want exact origins`,
 		"cors_origins https://a.com/app": `with no path`,
-		"message two words":              `message "two words": want up to 500 characters of text (in a Caddyfile, in quotes)`,
+		"message two words":              `message "two words": want up to 500 characters of text, as one word or in quotes`,
 		"verified_bots yes":              `verified_bots "yes": want on or off`,
 		"capcity 5":                      `unknown option "capcity": want mode, capacity, `,
 	} {
@@ -127,6 +127,7 @@ func TestBadJSON(t *testing.T) {
 	for config, want := range map[string]string{
 		`{"capacity":0}`:         `capacity "0": want`,
 		`{"capacity":[1]}`:       `capacity "[1]": want`,
+		`{"recovery":60}`:        `recovery "60ns": want a duration`,
 		`{"mode":true}`:          `mode "true": want`,
 		`{"idle_timeout":300}`:   `idle_timeout "300ns": want a duration`,
 		`{"secret":["hunter2"]}`: "secret of 7 characters",

@@ -91,7 +91,7 @@ func (t *terminal) connect() (err error) {
 		return err
 	}
 	if t.room == "" && len(t.args) > 0 && slices.Contains(t.roomNames(), t.args[0]) {
-		if _, isOption := settings.Lookup(t.args[0]); !isOption {
+		if _, isOption := settings.Lookup(t.args[0]); !isOption || !strings.HasSuffix(t.Name(), "set") {
 			t.room, t.args = t.args[0], t.args[1:]
 		}
 	}
@@ -155,13 +155,17 @@ func (t *terminal) request(method, path string, body []byte) (io.ReadCloser, err
 }
 
 // ask calls a route of the room, and prints the reply: as it is with --json, or else through show.
+// Rows that were not found are an error either way.
 func ask[T any](t *terminal, method, route string, body any, show func(T)) error {
 	raw, err := t.exchange(method, route, body)
 	if err != nil {
 		return err
 	}
 	var reply T
-	var notes struct{ Warning string }
+	var notes struct {
+		Warning  string
+		NotFound []string `json:"not_found"`
+	}
 	if err := errors.Join(json.Unmarshal(raw, &reply), json.Unmarshal(raw, &notes)); err != nil {
 		return err
 	}
@@ -172,6 +176,9 @@ func ask[T any](t *terminal, method, route string, body any, show func(T)) error
 		_, err = t.OutOrStdout().Write(raw)
 	} else {
 		show(reply)
+	}
+	if len(notes.NotFound) > 0 {
+		return fmt.Errorf("no row for %s", strings.Join(notes.NotFound, ", "))
 	}
 	return err
 }

@@ -136,15 +136,9 @@ func removeCommand() *cobra.Command {
 		if len(t.args) == 0 {
 			return errors.New("name the ids, as the commands inside and queue list them")
 		}
-		var notFound []string
-		err := ask(t, http.MethodPost, "/remove", map[string]any{"ids": t.args}, func(reply removedReply) {
+		return ask(t, http.MethodPost, "/remove", map[string]any{"ids": t.args}, func(reply removedReply) {
 			fmt.Fprintf(t.OutOrStdout(), "Removed %d of %d.\n", reply.Removed, len(t.args))
-			notFound = reply.NotFound
 		})
-		if len(notFound) > 0 {
-			return fmt.Errorf("no row for %s", strings.Join(notFound, ", "))
-		}
-		return err
 	})
 }
 

@@ -25,7 +25,7 @@ type Claim struct {
 	// SeatUntil and PlaceUntil are when the ticket stops being good for a seat
 	// and for a place. Zero is never good.
 	SeatUntil, PlaceUntil Time
-	// HadRow is false for the ticket of a first contact with a full room.
+	// HadRow is false for the ticket of a first contact with a full room, or a released one.
 	HadRow bool
 	// Crowded says that the room was nearly full, or had a line.
 	Crowded bool

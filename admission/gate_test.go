@@ -23,6 +23,9 @@ func TestReleaseLetsEveryoneInAndThrowsNobodyOutAfterwards(t *testing.T) {
 	}
 	s.pass(time.Second)
 	s.wantCounts(3, len(line)-1, 0)
+	if got := s.status().AdmittedLastMinute; got != 3 {
+		t.Errorf("%d entries: requests without a cookie must not count", got)
+	}
 
 	s.setGate(GateNormal)
 	newcomer.enters()

@@ -21,7 +21,7 @@ const maxLostEpochs = 32
 // The limits keep two instances that wrongly share traffic, or a flapping
 // failover, from closing the room for good.
 func (h *hold) recoverFrom(lost Epoch, now Time, rules *Rules) {
-	if slices.Contains(h.lostEpochs, lost) {
+	if lost == rules.Ended || slices.Contains(h.lostEpochs, lost) {
 		return
 	}
 	h.lostEpochs = append(h.lostEpochs, lost)

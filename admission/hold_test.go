@@ -71,7 +71,7 @@ func TestRecoveryHoldsOncePerEpochAndNotInQuickSuccession(t *testing.T) {
 	from := func(epoch Epoch) {
 		v := s.visitor()
 		v.request.HasTicket = true
-		v.request.Claim = Claim{ID: ID{byte(epoch)}, Epoch: epoch, Issued: s.now, Joined: s.now, SeatUntil: s.now.Add(time.Minute), Crowded: true}
+		v.request.Claim = Claim{ID: ID{byte(epoch)}, Epoch: epoch, Issued: s.now, Joined: s.now, SeatUntil: s.now.Add(time.Minute), HadRow: true, Crowded: true}
 		v.enters()
 	}
 	from(7)

@@ -46,7 +46,7 @@ func (r *Rehearsal) Visit(now Time, req Request) Verdict {
 	r.now = max(r.now, now)
 	id := req.Claim.ID
 	switch {
-	case req.Purpose != Browse, r.touchLocked(id):
+	case req.Purpose != Browse, r.touchLocked(id), r.renameLocked(req.Formerly, id):
 	case r.visitors.Len() >= MaxRehearsed:
 		r.saturatedUntil = r.now.Add(r.rules.IdleTimeout)
 	default:
@@ -69,6 +69,15 @@ func (r *Rehearsal) touchLocked(id ID) bool {
 	row, known := r.visitors.Get(id)
 	if known {
 		row.At = r.now
+		r.visitors.Put(row)
+	}
+	return known
+}
+
+func (r *Rehearsal) renameLocked(from, to ID) bool {
+	row, known := r.visitors.Delete(from)
+	if known {
+		row.ID, row.At = to, r.now
 		r.visitors.Put(row)
 	}
 	return known

@@ -9,7 +9,7 @@ import (
 func rehearse(r *Rehearsal, now Time, visitors int) {
 	for n := range visitors {
 		var id ID
-		binary.BigEndian.PutUint64(id[:], uint64(n))
+		binary.BigEndian.PutUint64(id[:], uint64(n+1))
 		r.Visit(now, Request{Claim: Claim{ID: id}})
 	}
 }

@@ -14,6 +14,8 @@ type Status struct {
 	TicketsOut int
 	// Wait is the estimate for a newcomer.
 	Wait time.Duration
+	// Hold is how much longer the room waits for missing visitors to come back.
+	Hold time.Duration
 	Totals
 
 	// The rest is a Rehearsal's, whose AdmittedLastMinute counts new visitors.
@@ -39,6 +41,7 @@ func (m *Memory) Status(now Time) (Status, error) {
 		Waiting:            m.queue.Len(),
 		AdmittedLastMinute: m.pace.entries.sum(now, surgeWindow),
 		TicketsOut:         m.ticketsOut.sum(now, m.rules.Round()),
+		Hold:               max(0, m.hold.until.Sub(now)),
 		Totals:             m.totals,
 		Wait:               m.estimateLocked(m.queue.Count(present)),
 	}, nil

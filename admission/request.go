@@ -24,6 +24,8 @@ type Request struct {
 	HasTicket bool
 	Address   Address
 	Purpose   Purpose
+	// Formerly is, for a Rehearsal, the ID under which the visitor may have been counted before.
+	Formerly ID
 }
 
 // Outcome is a room's decision, in the word that visitors and logs are given.

@@ -50,6 +50,8 @@ type Rules struct {
 	Gate Gate
 	// ClearedAt voids the tickets issued until then. See [Memory.Clear].
 	ClearedAt Time
+	// Ended is an epoch whose tables were emptied on purpose, so that its tickets start no recovery.
+	Ended Epoch
 }
 
 // Round is the time in which everyone who is waiting checks in once: the

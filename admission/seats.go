@@ -43,11 +43,14 @@ func (m *Memory) enterLocked(row *seatRow) {
 
 func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	row := m.newSeatLocked(req.Claim.ID, m.now)
-	m.enterLocked(&row)
 	if m.rules.Gate == GateReleased {
-		// No capacity bounds these, so the row waits for the cookie, as a place's does.
-		return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: true, Entered: true}
+		// No capacity bounds these, so the row and the entry wait for the cookie, as a place does.
+		row.At, row.Value.entered = m.now.Add(m.rules.IdleTimeout), m.now
+		claim := m.seatClaimLocked(&row)
+		claim.HadRow = false
+		return Verdict{Outcome: Admitted, Claim: claim, Renew: true}
 	}
+	m.enterLocked(&row)
 	if limit := m.rules.CookielessSeats; limit > 0 && m.cookieless[req.Address] >= limit {
 		row.Value.cookie = onProbation
 		row.At = m.now.Add(briefSeat)
@@ -70,6 +73,9 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	claim := &req.Claim
 	if claim.Epoch != m.epoch {
 		m.hold.restored.add(m.now)
+	}
+	if !claim.HadRow {
+		return m.newSeatLocked(claim.ID, claim.Joined)
 	}
 	goodUntil, _ := claim.goodUntil(m.epoch)
 	return seatRow{
@@ -105,7 +111,7 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 	}
 
 	// The ticket in hand will do as long as it could restore this seat after a crash.
-	current := claim.Epoch == m.epoch && claim.Joined == seat.joined && claim.withGrace(claim.SeatUntil) >= row.At
+	current := claim.Epoch == m.epoch && claim.HadRow && claim.Joined == seat.joined && claim.withGrace(claim.SeatUntil) >= row.At
 	return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: !current, Entered: entering}
 }
 

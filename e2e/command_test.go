@@ -62,6 +62,7 @@ func TestCommandLineErrors(t *testing.T) {
 		"set default capacity=0":       `capacity "0": want`,
 		"set default capacity":         "has no value",
 		"unset default":                "or give --all",
+		"remove default 12 --json":     "no row for 12",
 		"remove default 12":            "no row for 12",
 		"queue default -o line.docx":   "want json, csv, xlsx or pdf",
 		"set default --file none.json": "no such file",

@@ -42,6 +42,15 @@ func TestMonitorModeCountsAndDelaysNobody(t *testing.T) {
 	wantEqual(t, "rows and state", fmt.Sprint(s.list("inside").Total, s.list("queue").Total, " ", s.list("inside").Rows[0].State), "5 0 rehearsal")
 }
 
+func TestMonitorCountsAVisitorOnceAcrossGettingASession(t *testing.T) {
+	s := serve(t, site("mode monitor; monitor_key {cookie.session}"))
+	for _, session := range []string{"a", "b", "c"} {
+		s.client().enters()
+		s.client().enters("Cookie: session=" + session)
+	}
+	wantContains(t, s.admin(http.MethodGet, "/default").text, `"population":3`, `"admitted_last_minute":3`)
+}
+
 func TestLiveSettingsAndTheGateOutlastReloadsAndRestarts(t *testing.T) {
 	s := serve(t, site("capacity 1"))
 	s.set(`{"mode":"Active","refresh":"20s"}`)

@@ -66,7 +66,7 @@ func (a *backlogAlert) check(at admission.Time, s *state, status *Status) (on bo
 	case a.on && (!enabled || at.Sub(a.lastHigh) >= clearAfter):
 		a.on = false
 		s.host.Log.Info("backlog cleared", zap.Int("waiting", status.Waiting), zap.Int("threshold", s.BacklogAlert))
-		a.announce(s, status, "waiting_room_backlog_cleared", "Waiting room %s on %s: the backlog has cleared, with %d waiting and an alert level of %d.")
+		a.announce(s, status, "waiting_room_backlog_cleared", "Waiting room %s on %s: the backlog alert is over, with %d waiting and an alert level of %d.")
 	}
 	return a.on
 }

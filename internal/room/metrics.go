@@ -1,6 +1,7 @@
 package room
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,7 +20,8 @@ type counters struct {
 	waits    prometheus.Histogram
 
 	// Of tables that a change of mode has ended.
-	abandonedBefore, missedBefore atomic.Uint64
+	carrying sync.Mutex
+	carried  admission.Totals
 }
 
 func (c *counters) init(room string) {
@@ -43,16 +45,23 @@ func (c *counters) count(verdict *admission.Verdict, purpose admission.Purpose) 
 	}
 }
 
-func (c *counters) carryOver(ended tables) {
+func (c *counters) carryOverLocked(ended tables) {
 	if status, err := ended.Status(now()); err == nil {
-		c.abandonedBefore.Add(status.Abandoned)
-		c.missedBefore.Add(status.MissedTurns)
+		c.carried.Abandoned += status.Abandoned
+		c.carried.MissedTurns += status.MissedTurns
 	}
 }
 
 // Collect sends the room's metrics.
 func (r *Room) Collect(out chan<- prometheus.Metric) {
+	if !r.Started() {
+		return
+	}
+	c := &r.counters
+	c.carrying.Lock()
 	status, err := r.Status()
+	carried := c.carried
+	c.carrying.Unlock()
 	if err != nil {
 		return
 	}
@@ -82,10 +91,9 @@ func (r *Room) Collect(out chan<- prometheus.Metric) {
 		gauge("would_queue", "Visitors in a rehearsal who would be waiting.", status.WouldQueue)
 	}
 
-	c := &r.counters
 	counter("admissions_total", "Visitors who took a seat.", c.admissions.Load())
-	counter("abandonments_total", "Places lost through silence.", c.abandonedBefore.Load()+status.totals.Abandoned)
-	counter("missed_turns_total", "Turns that were not taken.", c.missedBefore.Load()+status.totals.MissedTurns)
+	counter("abandonments_total", "Places lost through silence.", carried.Abandoned+status.totals.Abandoned)
+	counter("missed_turns_total", "Turns that were not taken.", carried.MissedTurns+status.totals.MissedTurns)
 	counter("tickets_rejected_total", "Requests whose cookie did not verify.", status.TicketsRejected)
 	for outcome, n := range c.refusals {
 		counter("refusals_total", "Requests, other than polls, that were not let in.", n.Load(), "status", string(outcome))

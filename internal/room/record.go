@@ -57,7 +57,7 @@ func loadLive(ctx context.Context, room string, host Host) (live liveRecord, rea
 		return liveRecord{}, true
 	}
 	if err != nil {
-		host.Log.Error("cannot read the live settings and the gate, so the room runs on its config; repair the storage and reload", zap.String("key", key), zap.Error(err))
+		host.Log.Error("cannot read the live settings and the gate, so the room runs on its config; repair the storage, and run caddy reload --force", zap.String("key", key), zap.Error(err))
 		return liveRecord{}, false
 	}
 	live, damage := parseLive(raw)
@@ -76,17 +76,32 @@ func loadLive(ctx context.Context, room string, host Host) (live liveRecord, rea
 	return liveRecord{}, true
 }
 
+func isMissing(ctx context.Context, room string, host Host) bool {
+	_, err := within(ctx, func() ([]byte, error) { return host.Storage.Load(ctx, storageKey(room, liveFile)) })
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// saveLive stores the record that is in force when its turn to write comes, which is s's or a later one.
 func (r *Room) saveLive(s *state) error {
 	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
 	defer cancel()
-	live := s.live
-	live.Version = liveVersion
 	_, err := within(ctx, func() (any, error) {
-		raw, err := json.Marshal(live)
-		if err != nil {
-			return nil, err
+		r.saving.Lock()
+		defer r.saving.Unlock()
+		latest := r.state.Load()
+		if latest == offState {
+			latest = s
 		}
-		return nil, s.host.Storage.Store(ctx, storageKey(r.name, liveFile), raw)
+		live := latest.live
+		live.Version = liveVersion
+		raw, err := json.Marshal(live)
+		if err == nil {
+			writing, cancel := context.WithTimeout(context.Background(), storageTimeout)
+			defer cancel()
+			err = latest.host.Storage.Store(writing, storageKey(r.name, liveFile), raw)
+		}
+		r.unsaved.Store(err != nil)
+		return nil, err
 	})
 	if err != nil {
 		s.host.Log.Error("cannot store the live settings and the gate; they are in force, but a restart would lose them", zap.Error(err))

@@ -27,6 +27,8 @@ type Status struct {
 	TicketsRejected    uint64        `json:"tickets_rejected"`
 	RejectedLastMinute uint64        `json:"tickets_rejected_last_minute"`
 	ConditionalPages   int           `json:"conditional_pages"`
+	// HoldSeconds is how much longer nobody is admitted, while the tables fill again after a restart or an outage.
+	HoldSeconds int `json:"hold_seconds"`
 	// Backlog says that the backlog alert is on.
 	Backlog bool `json:"backlog"`
 	// Rehearsal is nil unless the mode is monitor.
@@ -60,6 +62,7 @@ func (r *Room) statusOf(s *state) (Status, error) {
 		AdmittedLastMinute: counts.AdmittedLastMinute, ETASeconds: WholeSeconds(counts.Wait),
 		TicketsOut: counts.TicketsOut, TicketsRejected: r.counters.ticketsRejected.Load(),
 		RejectedLastMinute: r.rejectedLastMinute.Load(), Backlog: r.alerting.Load(), totals: counts.Totals,
+		HoldSeconds: WholeSeconds(counts.Hold),
 	}
 	for _, use := range s.config.Uses {
 		for _, rule := range use.Pages {

@@ -63,6 +63,9 @@ type Room struct {
 	secrets []string // the first signs
 	// liveRead is false until storage has told what live changes there were, or a new one has been made.
 	liveRead bool
+
+	saving  sync.Mutex // one write at a time, so that a slow one cannot land after a later one
+	unsaved atomic.Bool
 }
 
 // state is replaced whole, so that a request sees one config throughout.
@@ -124,7 +127,8 @@ func (r *Room) Apply(config Config, host Host) {
 		go r.watch()
 	}
 	s.logLoad(ended)
-	if len(ended) > 0 || !first && !live.isEmpty() { // the storage may be a new one
+	// Not on every load: another instance on the same storage may have made the latest change.
+	if len(ended) > 0 || r.unsaved.Load() || !first && !live.isEmpty() && isMissing(ctx, r.name, host) {
 		_ = r.saveLive(s) // it has logged why
 	}
 }
@@ -135,6 +139,9 @@ func (r *Room) enactLocked(config Config, live liveRecord, host Host, reloaded b
 	next := &state{config: config, live: live, host: host, formerCookieName: previous.formerCookieName}
 	next.Settings, _ = live.Overrides.Over(config.Given).Resolve()
 	next.Gate, next.ClearedAt = gates[live.gate()], live.ClearedAt
+	if next.Ended = previous.Ended; previous.Mode == settings.Active && next.Mode != settings.Active {
+		next.Ended = previous.tables.epoch
+	}
 	next.CookieName = next.CookieNameOf(r.name)
 	if previous.CookieName != next.CookieName {
 		next.formerCookieName = previous.CookieName
@@ -167,6 +174,9 @@ func (r *Room) Close() {
 }
 
 func (r *Room) replaceLocked(next *state) {
+	// So that no scrape sees the new tables' totals without the old ones.
+	r.counters.carrying.Lock()
+	defer r.counters.carrying.Unlock()
 	previous := r.state.Swap(next)
 	if previous == nil {
 		close(r.started)
@@ -174,7 +184,7 @@ func (r *Room) replaceLocked(next *state) {
 	}
 	if previous.tables != nil && previous.tables != next.tables {
 		close(previous.tables.stop)
-		r.counters.carryOver(previous.tables)
+		r.counters.carryOverLocked(previous.tables)
 	}
 	if previous.bots != nil && previous.bots != next.bots {
 		previous.bots.Stop()

@@ -45,7 +45,7 @@ func (g *generatedSecret) load(ctx context.Context, room string, host Host, need
 			stored, err = within(ctx, func() (string, error) { return createSecret(ctx, storage, key, candidate) })
 		}
 		if err != nil {
-			host.Log.Error("cannot keep the room's secret in storage, so a restart may lose every seat and place; repair the storage and reload, or set `secret`",
+			host.Log.Error("cannot keep the room's secret in storage, so a restart may lose every seat and place; repair the storage and run caddy reload --force, or set `secret`",
 				zap.String("key", key), zap.Error(err))
 		}
 	case missing:

@@ -1,10 +1,12 @@
 package room
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -48,27 +50,46 @@ func (r *Room) Settings() LiveSettings {
 	return live
 }
 
+// lateReadTimeout is how long a change waits for a record that could not be read at the start.
+const lateReadTimeout = 500 * time.Millisecond
+
+type liveChange func(s *state, live *liveRecord) (details []zap.Field, err error)
+
 // steer makes one live change. It takes effect before it is stored, since an
 // emergency must not wait for storage; the warning says if it could not be.
-func (r *Room) steer(what, by string, change func(s *state, live *liveRecord) ([]zap.Field, error)) (warning string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := r.state.Load()
-	if s == nil || s == offState {
-		return "", RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
-	}
-	live := s.live
-	details, err := change(s, &live)
+func (r *Room) steer(what, by string, change liveChange) (warning string, err error) {
+	s, err := r.enact(what, by, change)
 	if err != nil {
 		return "", err
 	}
-	r.liveRead = true
-	s = r.enactLocked(s.config, live, s.host, false)
-	s.host.Log.Info(what, append(details, zap.String("by", by))...)
 	if err := r.saveLive(s); err != nil {
 		return fmt.Sprintf("the change is in force, but a restart would lose it: %v", err), nil
 	}
 	return "", nil
+}
+
+func (r *Room) enact(what, by string, change liveChange) (*state, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.state.Load()
+	if s == nil || s == offState {
+		return nil, RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
+	}
+	live := s.live
+	if !r.liveRead { // or the change would overwrite it
+		ctx, cancel := context.WithTimeout(context.Background(), lateReadTimeout)
+		defer cancel()
+		live, _ = loadLive(ctx, r.name, s.host)
+		live.Overrides, _ = live.Overrides.Under(s.config.Given)
+	}
+	details, err := change(s, &live)
+	if err != nil {
+		return nil, err
+	}
+	r.liveRead = true
+	s = r.enactLocked(s.config, live, s.host, false)
+	s.host.Log.Info(what, append(details, zap.String("by", by))...)
+	return s, nil
 }
 
 // Change sets live options, all or none. A null returns one to the config's value.

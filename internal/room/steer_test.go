@@ -1,11 +1,14 @@
 package room
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -196,4 +199,75 @@ func TestBacklogAlertDoesNotFlap(t *testing.T) {
 		hold(7, 12*time.Second, "waiting_room_backlog_cleared")
 		hold(9, 20*time.Second, "")
 	})
+}
+
+func TestTurningTheRoomOffAndOnStartsNoRecovery(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("mode active capacity 1")
+		o.room.Visit(Visitor{})
+		waiter := withTicket(o.room.Visit(Visitor{}))
+		for _, mode := range []string{"off", "monitor", "active"} {
+			o.set(`{"mode":"` + mode + `"}`)
+		}
+		if got := o.room.Visit(waiter).Outcome; got != "admitted" {
+			o.Errorf("an empty room answered %s", got)
+		}
+	})
+}
+
+func TestRecordThatWasUnreadableAtTheStartIsNotOverwritten(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("")
+		o.set(`{"surge":5}`)
+		o.storage.failure = errors.New("down")
+		o.restart("")
+		o.storage.failure = nil
+		o.set(`{"capacity":7}`)
+		o.want("7 normal [capacity surge]")
+	})
+}
+
+func TestReloadLeavesAnotherInstancesChangeInStorage(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.load("")
+		o.set(`{"surge":5}`)
+		o.storage.records[liveKey] = []byte(`{"version":1,"gate":"closed"}`)
+		o.load("")
+		o.restart("")
+		o.want("1000 closed []")
+	})
+}
+
+// gatedStorage lets each write through when the test says so.
+type gatedStorage struct {
+	*mapStorage
+	begun, proceed chan struct{}
+}
+
+func (s gatedStorage) Store(ctx context.Context, key string, value []byte) error {
+	if key == liveKey {
+		s.begun <- struct{}{}
+		<-s.proceed
+	}
+	return s.mapStorage.Store(ctx, key, value)
+}
+
+func TestSlowWriteNeitherDelaysNorOverwritesALaterChange(t *testing.T) {
+	storage, r := gatedStorage{newStorage(), make(chan struct{}), make(chan struct{})}, New("shop", zap.NewNop())
+	defer r.Close()
+	r.Apply(configOf(""), Host{Storage: storage, Log: zap.NewNop()})
+	var changes sync.WaitGroup
+	changes.Go(func() { _, _ = r.SetGate("a test", "released") })
+	<-storage.begun
+	changes.Go(func() { _, _ = r.SetGate("a test", "paused") })
+	for r.current().live.Gate != Paused {
+		runtime.Gosched()
+	}
+	storage.proceed <- struct{}{}
+	<-storage.begun
+	storage.proceed <- struct{}{}
+	changes.Wait()
+	if got := string(storage.records[liveKey]); !strings.Contains(got, "paused") {
+		t.Errorf("stored %s", got)
+	}
 }

@@ -32,6 +32,7 @@ const tickInterval = 100 * time.Millisecond
 // and gives turns when no request does.
 type running struct {
 	tables
+	epoch admission.Epoch // zero in a rehearsal
 	// settled is when admission.Settling is over.
 	settled admission.Time
 	stop    chan struct{}
@@ -42,7 +43,8 @@ func startTables(s *settings.Settings, open *keepers) *running {
 	if s.Mode == settings.Monitor {
 		r.tables = admission.NewRehearsal(s.Rules)
 	} else {
-		r.tables, r.settled = admission.NewMemory(s.Rules, admission.Epoch(rand.Uint64())), now().Add(admission.Settling)
+		r.epoch = admission.Epoch(rand.Uint64())
+		r.tables, r.settled = admission.NewMemory(s.Rules, r.epoch), now().Add(admission.Settling)
 	}
 	go r.tick(open)
 	return r

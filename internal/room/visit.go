@@ -133,6 +133,9 @@ func (r *Room) rehearse(s *state, visitor *Visitor) Decision {
 	}
 	at := now()
 	request := admission.Request{Claim: admission.Claim{ID: s.signer.Pseudonym(name, visitor.Client)}, Purpose: visitor.Purpose}
+	if name != "" { // the request that was given the session came without it
+		request.Formerly = s.signer.Pseudonym("", visitor.Client)
+	}
 	decision := Decision{Verdict: s.tables.Visit(at, request), Uncounted: Monitored}
 	if visitor.Purpose == admission.Browse {
 		decision.Timing = r.timing(at)

@@ -20,7 +20,7 @@ func (g Given) Set(option Option, words []string) error {
 		return fmt.Errorf("%s has no value: want %s", option.Name, option.want)
 	}
 	if len(words) > 1 && !option.list {
-		return option.refuse(strings.Join(words, " "))
+		return fmt.Errorf("%w, as one word or in quotes", option.refuse(strings.Join(words, " ")))
 	}
 	canonical := make([]string, len(words))
 	for i, text := range words {

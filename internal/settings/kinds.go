@@ -56,7 +56,7 @@ func OneOf(words []string) string {
 func count(field func(*Settings) *int, least int) kind {
 	want := fmt.Sprintf("a whole number of at least %d, in plain digits", least)
 	if least == 0 {
-		want = "a whole number in plain digits, or 0 for none"
+		want = "a whole number in plain digits, or 0 to turn it off"
 	}
 	return kind{want: want, number: true, parse: func(s *Settings, text string) (string, bool) {
 		n, err := strconv.Atoi(text)
@@ -81,7 +81,8 @@ func duration(field func(*Settings) *time.Duration, least, most time.Duration) k
 		}
 		d, err := time.ParseDuration(text)
 		*field(s) = d
-		return formatDuration(d), err == nil && least <= d && d <= most
+		// Under a second is a JSON number that was meant as seconds.
+		return formatDuration(d), err == nil && least <= d && d <= most && (d == 0 || d >= time.Second)
 	}}
 }
 
@@ -99,7 +100,7 @@ func formatDuration(d time.Duration) string {
 }
 
 func plainText(field func(*Settings) *string, most int) kind {
-	return kind{want: fmt.Sprintf("up to %d characters of text (in a Caddyfile, in quotes)", most), parse: func(s *Settings, text string) (string, bool) {
+	return kind{want: fmt.Sprintf("up to %d characters of text", most), parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
 		return text, utf8.ValidString(text) && utf8.RuneCountInString(text) <= most
 	}}
