@@ -39,6 +39,9 @@ func findUses(ctx caddy.Context) map[*room.Room][]room.Use {
 		for _, name := range slices.Sorted(maps.Keys(httpApp.Servers)) {
 			server := httpApp.Servers[name]
 			walk(server.Routes, []string{"on " + strings.Join(server.Listen, " ")})
+			if server.Errors != nil {
+				walk(server.Errors.Routes, []string{"in handle_errors"})
+			}
 			for _, name := range slices.Sorted(maps.Keys(server.NamedRoutes)) {
 				walk(caddyhttp.RouteList{*server.NamedRoutes[name]}, []string{"in the named route " + name})
 			}

@@ -17,8 +17,8 @@ import (
 
 func init() {
 	httpcaddyfile.RegisterHandlerDirective("waiting_room_dashboard", parseCaddyfile)
-	// After authentication, and before the handle blocks that might answer everything.
-	httpcaddyfile.RegisterDirectiveOrder("waiting_room_dashboard", httpcaddyfile.After, "encode")
+	// After handle and route too, since authentication may stand in either.
+	httpcaddyfile.RegisterDirectiveOrder("waiting_room_dashboard", httpcaddyfile.After, "route")
 }
 
 // access says who may use a dashboard. A request without a known user gets 403.

@@ -41,6 +41,7 @@ func TestDashboardBehindBasicAuthWhileTheRoomIsFull(t *testing.T) {
 	wantEqual(t, "address", home.Request.URL.Path, "/control/")
 	wantContains(t, home.Header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
 	wantContains(t, viewer.get("/control/rooms/default").text, `"inside":1`)
+	s.client().get("/controllers").wantStatus(http.StatusTooManyRequests)
 	viewer.get("/control/missing.js").wantStatus(http.StatusNotFound)
 
 	for _, write := range []string{"PUT /gate", "POST /clear", "POST /remove", "PATCH /settings", "DELETE /settings", "DELETE /inside/" + s.list("inside").Rows[0].ID} {
@@ -73,6 +74,16 @@ func TestDashboardBehindForwardAuthTakesNoNameFromTheClient(t *testing.T) {
 			c.headers = append(c.headers, "Cookie: session="+session)
 		}
 		wantEqual(t, "look and change as "+session, [2]int{c.get(rooms).StatusCode, c.send(http.MethodPut, rooms+"/default/gate", pause).StatusCode}, want)
+	}
+}
+
+func TestDashboardRunsAfterAuthenticationInABlock(t *testing.T) {
+	s := newServer(t)
+	s.mux.HandleFunc("/auth", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	s.start(":$PORT {\nrespond unreached\n}")
+	for _, block := range []string{"route", "handle"} {
+		s.reload(":$PORT {\nwaiting_room_dashboard {\nuser {header.Remote-User}\n}\n" + block + " {\nforward_auth $BACKEND {\nuri /auth\n}\n}\n}")
+		s.client().get("/rooms", "Remote-User: on-call").wantStatus(http.StatusUnauthorized)
 	}
 }
 

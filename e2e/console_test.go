@@ -38,7 +38,7 @@ func (s *server) console(fragment string, expectedErrors ...string) *console {
 	s.Cleanup(func() { wantEqual(s.T, "console errors", problems.String(), "") })
 	must(chromedp.CallBrowser(c.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: c.downloads}))
 	c.do(chromedp.EmulateViewport(1280, 900))
-	c.open(c.url + fragment)
+	c.open(strings.TrimSuffix(c.url, "/") + fragment) // the dashboard adds the slash
 	c.sees("Live")
 	return c
 }
@@ -54,14 +54,19 @@ func find(selector, text string) string {
 	return fmt.Sprintf(`[...(document.querySelector("dialog[open], .menu") ?? document).querySelectorAll(%q)].find((e) => e.checkVisibility() && !e.disabled && e.textContent.startsWith(%q))`, selector, text)
 }
 
-// mouse goes by coordinates, as a person does, so it also finds what is covered.
-func (c *console) mouse(selector, text string, options ...chromedp.MouseOption) {
+func (c *console) locate(selector, text string) (x, y float64) {
 	c.Helper()
-	var x, y float64
 	c.until(selector+" "+text, func() bool {
 		n, _ := fmt.Sscan(c.read(`((e) => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return r.x + r.width / 2 + " " + (r.y + r.height / 2) })(`+find(selector, text)+")"), &x, &y)
 		return n == 2
 	})
+	return x, y
+}
+
+// mouse goes by coordinates, as a person does, so it also finds what is covered.
+func (c *console) mouse(selector, text string, options ...chromedp.MouseOption) {
+	c.Helper()
+	x, y := c.locate(selector, text)
 	c.do(chromedp.MouseClickXY(x, y, options...))
 }
 

@@ -63,6 +63,7 @@ func TestDashboardPagesAndSearches(t *testing.T) {
 	c.shows("td.position", "10,11")
 	c.enter("[type=search]", "(")
 	c.sees("missing closing")
+	c.sees("Showing 0-0")
 
 	c.press("Inside")
 	c.shows(headings, "Last activity,Expiry,Identity,State")
@@ -103,10 +104,27 @@ func TestDashboardSelectsPreviewsAndRemoves(t *testing.T) {
 	c.shows(".preview dd.id", rows[4].ID)
 	c.sees("1 selected")
 
+	c.do(chromedp.KeyEvent(kb.Escape))
+	s.admin(http.MethodDelete, "/default/queue/"+rows[4].ID)
+	c.reads("document.activeElement.dataset.id", rows[5].ID)
+	s.waiter()
+
 	c.mouse("[name=automatic]", "")
 	s.waiter()
 	c.press("Refresh")
 	c.sees("Showing 1-7 of 7")
+}
+
+func TestDashboardRefreshSwallowsNoClick(t *testing.T) {
+	s := serveLine(t, 4)
+	c := s.console("#/default/queue")
+	x, y := c.locate("tbody input", "")
+	c.do(chromedp.MouseEvent(chromedp.MousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	s.waiter()
+	c.sees("Showing 1-5 of 5")
+	c.do(chromedp.MouseEvent(chromedp.MouseReleased, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	c.sees("1 selected")
+	c.shows("td.position", "1,2,3,4,5")
 }
 
 func TestDashboardRemembersEachUsersColumns(t *testing.T) {

@@ -63,6 +63,7 @@ func TestDashboardMovesTheGateOnlyWhenConfirmed(t *testing.T) {
 		c.press(move[0])
 		c.shows(".badge.gate", "gate "+move[1])
 		c.closedDialog()
+		c.reads(`document.activeElement.matches(".gate-buttons button")`, "true")
 		wantEqual(t, "gate", s.status("default").Gate, move[1])
 	}
 	wantContains(t, s.client().get("/").text, `"message":"Sold \u003cb\u003eout`)
@@ -102,6 +103,26 @@ func TestDashboardSettings(t *testing.T) {
 	c.press("Import")
 	c.closedDialog()
 	wantEqual(t, "capacity", s.status("default").Capacity, 25)
+}
+
+func TestDashboardSettingsFollowColleaguesAndKeepEdits(t *testing.T) {
+	s := serve(t, site(oneSeat)+dashboardSite)
+	c := s.console("#/default/settings")
+	const values = `["mode", "capacity", "max_queue"].map((name) => document.querySelector("[name=" + name + "]").value)`
+	c.reads(values, "active,1,0")
+	c.press("Save")
+	c.sees("Nothing was edited")
+	c.enter("[name=max_queue]", "70")
+	s.set(`{"mode":"monitor","capacity":5}`)
+	c.reads(values, "monitor,5,70")
+
+	c.press("All rooms")
+	c.press("Settings")
+	c.sees("Not saved: max_queue")
+	c.enter("[name=mode]", "off")
+	c.press("Save")
+	c.sees("Saved")
+	wantEqual(t, "overridden", s.overridden(), "[capacity max_queue mode]")
 }
 
 func TestDashboardShowsViewersNoControlAndFitsAPhone(t *testing.T) {

@@ -76,11 +76,23 @@ export function toast(text) {
   toastTimer = setTimeout(() => element?.replaceChildren(), 3000 + 60 * text.length);
 }
 
+/** Shows what must not be missed, until it is dismissed. @param {string} text */
+export function warn(text) {
+  /** @type {HTMLElement} */
+  const notice = h("p", { class: "trouble", role: "alert" }, `${text} `, button("Dismiss", () => notice.remove(), { class: "link" }));
+  document.getElementById("view")?.before(notice);
+}
+
+/** @type {(reply: {warning?: string}, done: string) => void} */
+export const report = ({ warning }, done) => (warning ? warn(`Warning: ${warning}.`) : toast(done));
+
 /**
- * Opens a modal dialog. If it has an action, it stays open until that succeeds, and shows why it did not.
+ * Opens a modal dialog, unless one is open. If it has an action, it stays open until that succeeds, and shows why it did not.
  * @param {{title: string, content: Child[], action?: {label: string, run: () => Promise<unknown>, danger?: boolean}, extra?: Child}} options
  */
 export function openDialog({ title, content, action, extra }) {
+  if (document.querySelector("dialog[open]")) return;
+  const around = document.activeElement?.closest(".card");
   const problem = h("p", { class: "problem", role: "alert" });
   const confirm = action && h("button", { class: action.danger ? "danger solid" : "solid" }, action.label);
   /** @param {Event} event */
@@ -92,14 +104,22 @@ export function openDialog({ title, content, action, extra }) {
       await action.run();
       dialog.close();
     } catch (error) {
-      problem.textContent = messageOf(error);
+      if (dialog.open) problem.textContent = messageOf(error);
+      else warn(messageOf(error));
     }
     confirm.disabled = false;
   };
   // A slip of the Enter key must not confirm what is dangerous.
   const cancel = button(action ? "Cancel" : "Close", () => dialog.close(), { autofocus: action?.danger });
+  const closed = () => {
+    dialog.remove();
+    // The button that opened it may be gone, or disabled.
+    if (document.activeElement === document.body || document.activeElement?.matches(":disabled")) {
+      /** @type {HTMLElement | null | undefined} */ (around?.querySelector(".gate-buttons button, [tabindex='0']"))?.focus();
+    }
+  };
   /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
+  const dialog = h("dialog", { "aria-label": title, onclose: closed },
     h("form", { onsubmit: submit }, h("h2", {}, title), ...content, problem, h("div", { class: "row end" }, extra, cancel, confirm)));
   document.body.append(dialog);
   dialog.showModal();

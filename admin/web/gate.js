@@ -1,7 +1,7 @@
 // The buttons that move a room's gate, each behind a confirmation.
 
 import { call, roomPath } from "./api.js";
-import { button, h, labelled, openDialog, toast } from "./dom.js";
+import { button, h, labelled, openDialog, report } from "./dom.js";
 
 const MOVES = {
   normal: { label: "Turn back on", effect: "The room admits by its capacity again. Everyone who is inside stays." },
@@ -15,15 +15,15 @@ export function gateButtons(context, status) {
   if (!context.session.editor) return [];
   return Object.entries(MOVES).filter(([gate]) => gate !== status.gate).map(([gate, move]) => {
     const danger = "danger" in move;
-    const confirm = async () => {
-      // A message is left as it is unless it is edited here.
-      const before = await call(roomPath(status.name, "/settings")).then((reply) => reply.settings.message, () => "");
-      const message = h("textarea", { name: "message", rows: 2, maxlength: 500 }, before);
+    const confirm = () => {
+      // The dialog does not wait for the message, which is left as it is unless it is edited here.
+      const message = h("textarea", { name: "message", rows: 2, maxlength: 500 });
+      call(roomPath(status.name, "/settings")).then((reply) => (message.defaultValue = reply.settings.message), () => {});
       const run = async () => {
         // First, since a page that learns of a closed gate asks no more.
-        if (message.value !== before) await call(roomPath(status.name, "/settings"), { method: "PATCH", body: { message: message.value } });
+        if (message.value !== message.defaultValue) await call(roomPath(status.name, "/settings"), { method: "PATCH", body: { message: message.value } });
         const reply = await call(roomPath(status.name, "/gate"), { method: "PUT", body: { gate } });
-        toast(reply.warning ?? `The gate of ${status.name} is ${gate}.`);
+        report(reply, `The gate of ${status.name} is ${gate}.`);
         await context.refresh();
       };
       openDialog({

@@ -21,6 +21,23 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
   /** @type {import("./columns.js").Choice[]} */
   let shown = [];
   let drawnFrom = -1, opened = "";
+  /** Rows that came while a pointer was down: drawing them then would swallow the click. @type {Row[] | null} */
+  let held = null;
+  let pressed = false;
+  body.addEventListener("pointerdown", () => {
+    pressed = true;
+    const released = new AbortController();
+    for (const type of ["pointerup", "pointercancel", "contextmenu"]) {
+      addEventListener(type, () => {
+        released.abort();
+        // After the click, which follows a touch a little later.
+        setTimeout(() => {
+          pressed = false;
+          if (held) show(held);
+        }, 100);
+      }, { signal: released.signal });
+    }
+  });
 
   /** @type {(some: Row[], on: boolean) => void} */
   const choose = (some, on) => {
@@ -67,13 +84,26 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
     const to = windowed ? Math.min(rows.length, from + inSight + 2 * MARGIN_ROWS + 10) : rows.length;
     if (!changed && from === drawnFrom) return;
     drawnFrom = from;
-    const focused = document.activeElement?.closest("tbody tr")?.getAttribute("data-id");
+    const focusedRow = document.activeElement?.closest("tbody tr");
     fill(body, spacer(from), ...rows.slice(from, to).map((row, i) => line(row, from + i)), spacer(rows.length - to));
-    find(focused)?.focus({ preventScroll: true });
+    // If its row has left the table, the focus goes to the one now in its place.
+    const inItsPlace = focusedRow && rows[Math.min(Number(focusedRow.getAttribute("aria-rowindex")) - 2, rows.length - 1)];
+    const focused = find(focusedRow?.getAttribute("data-id")) ?? find(inItsPlace?.id);
+    if (focusedRow) (focused ?? element).focus({ preventScroll: true });
     // One stop for the Tab key; the arrows do the rest.
-    for (const each of body.querySelectorAll("[data-id]")) each.setAttribute("tabindex", each === (find(focused) ?? find(rows[Math.max(from, top)]?.id)) ? "0" : "-1");
+    const tabStop = focused ?? find(rows[Math.max(from, top)]?.id);
+    for (const each of body.querySelectorAll("[data-id]")) each.setAttribute("tabindex", each === tabStop ? "0" : "-1");
     all.checked = rows.length > 0 && selection?.size === rows.length;
     all.indeterminate = !all.checked && Boolean(selection?.size);
+  };
+
+  /** @param {Row[]} next */
+  const show = (next) => {
+    held = pressed ? next : null;
+    if (held) return;
+    rows = next;
+    table.setAttribute("aria-rowcount", String(rows.length + 1));
+    drawRows(true);
   };
 
   return {
@@ -92,11 +122,6 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
       fill(head, selection && h("th", { class: "pick" }, h("label", {}, all)), ...shown.map(({ key, align }) => h("th", { class: `${align} ${key}`, scope: "col" }, COLUMNS[key].label)));
       drawRows(true);
     },
-    /** @param {Row[]} next */
-    show(next) {
-      rows = next;
-      table.setAttribute("aria-rowcount", String(rows.length + 1));
-      drawRows(true);
-    },
+    show,
   };
 }

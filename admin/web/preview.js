@@ -18,7 +18,7 @@ export function preview(onRemove, onClose) {
     if (current) onClose(current);
     current = null;
   };
-  const element = h("aside", { class: "preview", "aria-label": "Row", tabindex: -1, hidden: true, onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && close() },
+  const element = h("aside", { class: "preview", "aria-label": "Row", tabindex: -1, hidden: true },
     h("header", { class: "row" }, h("h2", {}, "Visitor"), button("Close", close, { class: "push" })),
     details, gone,
     onRemove && button("Remove from table", () => current && onRemove(current), { class: "danger" }));
@@ -35,6 +35,7 @@ export function preview(onRemove, onClose) {
   };
   return {
     element,
+    close,
     /** @param {Row} row */
     open(row) {
       draw(row);

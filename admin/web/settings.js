@@ -1,33 +1,58 @@
 // The form for live settings, made from the server's table of options.
 
-import { call, roomPath } from "./api.js";
-import { button, checkable, fill, h, messageOf, openDialog, saveFile, select, toast } from "./dom.js";
+import { call, repeat, roomPath } from "./api.js";
+import { button, fill, h, messageOf, openDialog, report, saveFile, toast } from "./dom.js";
+import { fieldFor } from "./field.js";
 
 /** @typedef {{settings: Record<string, string | number>, overridden: string[], config?: Record<string, string>, warning?: string}} Live */
 /** @typedef {{match: string, bypass: string[], pages: {match?: string, page: string}[]}} Use */
+/** @typedef {(name: string, value: string) => boolean} Settled Whether a reply has dealt with what stands in a field. */
+
+const FOLLOW_MS = 4000;
+
+/** Unsaved edits by room, so that a look at another screen loses none. @type {Map<string, Record<string, string>>} */
+const drafts = new Map();
 
 /** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
 export function settingsScreen(context, room) {
   const { editor, form: options } = context.session, path = roomPath(room, "/settings");
   const problem = h("p", { class: "problem", role: "alert" }), unsaved = h("span", { class: "soft", role: "status" });
 
-  /** @type {(live: Live, keepEdits?: boolean) => void} */
-  const show = (live, keepEdits) => {
-    for (const field of fields) field.show(live, keepEdits);
+  /** @type {Record<string, string> | undefined} */
+  let draft = drafts.get(room);
+  let changes = 0;
+
+  /** @type {(live: Live, settled?: Settled) => void} */
+  const show = (live, settled = () => false) => {
+    for (const field of fields) field.show(live, settled(field.name, field.value()), draft?.[field.name]);
+    draft = undefined;
     arrange();
   };
+  const edits = () => Object.fromEntries(fields.filter((field) => field.edited()).map((field) => [field.name, field.value()]));
   const arrange = () => {
-    const off = fields.find((field) => field.name === "mode")?.value() === "off";
+    const off = fields.find((field) => field.name === "mode")?.value() === "off", edited = Object.keys(edits());
     for (const field of fields) field.element.hidden = off && field.name !== "mode";
-    unsaved.textContent = edits().length ? `Not saved: ${edits().map((field) => field.name).join(", ")}` : "";
+    const text = edited.length ? `Not saved: ${edited.join(", ")}` : "";
+    if (unsaved.textContent !== text) unsaved.textContent = text;
+    drafts.set(room, edits());
   };
-  const edits = () => fields.filter((field) => field.edited() && !field.element.hidden);
+  const follow = async () => {
+    const before = changes;
+    try {
+      const live = await call(path);
+      if (before === changes && !context.signal.aborted) show(live);
+      if (!uses.hasChildNodes()) fill(uses, ...describeUses((await call(roomPath(room, "/uses"))).uses));
+    } catch {
+      // The page's banner reports an outage, and the next round tries again.
+    }
+  };
 
-  /** @type {(body: unknown, done: string, keepEdits?: boolean) => Promise<void>} */
-  const change = async (body, done, keepEdits) => {
+  /** @type {(body: unknown, done: string, settled: Settled) => Promise<void>} */
+  const change = async (body, done, settled) => {
     const live = await call(path, { method: "PATCH", body });
-    show(live, keepEdits);
-    toast(live.warning ?? done);
+    changes++;
+    show(live, settled);
+    report(live, done);
     await context.refresh();
   };
   /** Shows a refusal beside the option that it begins with. @param {Promise<unknown>} work */
@@ -41,12 +66,15 @@ export function settingsScreen(context, room) {
       else problem.textContent = messageOf(error);
     });
   };
-  const fields = options.map((option) => fieldFor(option, editor, () => reporting(change({ [option.name]: null }, `${option.name} is as in the config.`, true))));
+  const fields = options.map((option) => fieldFor(option, editor, () =>
+    reporting(change({ [option.name]: null }, `${option.name} is as in the config.`, (name) => name === option.name))));
 
   /** Only what was edited is sent, so that a colleague's change to another option stands. @param {Event} event */
   const save = (event) => {
     event.preventDefault();
-    reporting(change(Object.fromEntries(edits().map((field) => [field.name, field.value()])), "Saved, and in force."));
+    const sent = edits();
+    if (Object.keys(sent).length) reporting(change(sent, "Saved, and in force.", (name, value) => sent[name] === value));
+    else toast("Nothing was edited.");
   };
   const exportFile = async () => saveFile(`${room}-settings.json`, new Blob([JSON.stringify(await call(path), null, 2) + "\n"], { type: "application/json" }));
   const importFile = async () => {
@@ -60,7 +88,7 @@ export function settingsScreen(context, room) {
       content: [differences.length
         ? h("ul", {}, ...differences.map(([name, value]) => h("li", {}, `${name}: ${JSON.stringify(settings[name])} → ${JSON.stringify(value)}`)))
         : h("p", {}, "It changes nothing.")],
-      action: { label: "Import", run: () => change(imported, "Imported, and in force.") },
+      action: { label: "Import", run: () => change(imported, "Imported, and in force.", () => true) },
     });
   };
   const picker = h("input", { type: "file", accept: ".json,application/json", hidden: true, onchange: () => reporting(importFile()) });
@@ -72,7 +100,7 @@ export function settingsScreen(context, room) {
       editor && h("button", { class: "solid" }, "Save"), unsaved, problem,
       button("Export", () => reporting(exportFile()), { class: "push" }), editor && button("Import", () => picker.click()), editor && picker));
   for (const field of fields) field.element.hidden = true;
-  reporting(Promise.all([call(path).then(show), call(roomPath(room, "/uses")).then((reply) => fill(uses, ...describeUses(reply.uses)))]));
+  repeat(context.signal, FOLLOW_MS, follow);
   return h("div", { class: "split" }, form, uses);
 }
 
@@ -87,57 +115,6 @@ async function readJSON(file) {
   } catch (cause) {
     throw new Error(`${file.name} is no settings file: ${messageOf(cause)}`, { cause });
   }
-}
-
-/**
- * @param {import("./api.js").Field} option
- * @param {boolean} editor
- * @param {() => unknown} reset
- */
-function fieldFor(option, editor, reset) {
-  const id = `option-${option.name}`;
-  const attributes = { id, name: option.name, disabled: !editor, "aria-describedby": `${id}-help ${id}-problem` };
-  const input = option.choices ? select(option.choices, attributes)
-    : option.name === "message" ? h("textarea", { ...attributes, rows: 2 })
-    : h("input", { ...attributes, inputmode: option.number && "decimal", autocomplete: "off" });
-  const toggle = option.suggested && editor ? h("input", { type: "checkbox", name: `${option.name}-on`, "aria-label": `${option.name} on` }) : null;
-  toggle?.addEventListener("input", () => {
-    input.value = toggle.checked ? (option.suggested ?? "") : "0";
-    input.hidden = !toggle.checked;
-  });
-  const override = h("span", { class: "row override" }), problem = h("p", { class: "problem", id: `${id}-problem`, role: "alert" });
-  const element = h("div", { class: "field" },
-    h("div", {}, h("label", { for: id }, option.name),
-      h("p", { class: "soft", id: `${id}-help` }, option.help, !option.choices && h("small", {}, `Takes ${option.want}.`))),
-    h("div", {}, h("div", { class: "row control" }, toggle && checkable("On", toggle), input), override, problem));
-  let saved = "", wasOverridden = false;
-
-  return {
-    element,
-    name: option.name,
-    value: () => input.value.trim(),
-    edited: () => input.value !== saved,
-    /** @type {(live: Live, keepEdits?: boolean) => void} */
-    show(live, keepEdits) {
-      const overridden = live.overridden.includes(option.name);
-      const keep = keepEdits && input.value !== saved && overridden === wasOverridden;
-      [saved, wasOverridden] = [String(live.settings[option.name]), overridden];
-      if (!keep) input.value = saved;
-      if (toggle) input.hidden = !(toggle.checked = input.value !== "0");
-      fill(override, ...(overridden ? [
-        h("span", { class: "badge monitor" }, "overridden"),
-        editor && button(`Back to the config's ${live.config?.[option.name] || "empty value"}`, reset, { class: "link" }),
-      ] : []));
-    },
-    /** @param {string} text */
-    complain(text) {
-      problem.textContent = text;
-      input.setAttribute("aria-invalid", String(text !== ""));
-      if (!text) return;
-      input.focus();
-      element.scrollIntoView({ block: "center" });
-    },
-  };
 }
 
 /** @param {Use[]} uses */

@@ -1,10 +1,10 @@
 // The screen of one table: search, paging, selection and removal around the grid.
 
-import { call, repeat, roomPath } from "./api.js";
+import { call, Refusal, repeat, roomPath } from "./api.js";
 import { chooseColumns, COLUMNS, KEYS, loadLayout } from "./columns.js";
 import { button, checkable, h, labelled, messageOf, openDialog, select, toast } from "./dom.js";
 import { openExport } from "./export.js";
-import { counted, number } from "./format.js";
+import { counted, number, timeOfDay } from "./format.js";
 import { grid } from "./grid.js";
 import { openMenu, preview } from "./preview.js";
 
@@ -43,7 +43,10 @@ export function tableScreen(context, room, table) {
       problem.textContent = "";
       show(reply.rows, reply.total);
     } catch (error) {
-      if (!own.signal.aborted) problem.textContent = messageOf(error);
+      if (own.signal.aborted) return;
+      problem.textContent = messageOf(error);
+      // The rows of another search must not pass for this one's.
+      if (error instanceof Refusal) show([], 0);
     }
   };
   /** @type {(loaded: Row[], total: number) => void} */
@@ -55,6 +58,7 @@ export function tableScreen(context, room, table) {
     view.show(rows);
     panel.follow(rows);
     range.textContent = `Showing ${number(rows.length ? offset + 1 : 0)}-${number(offset + rows.length)} of ${number(total)}`;
+    asOf.textContent = `as of ${timeOfDay(Date.now())}`;
     previous.disabled = offset === 0;
     next.disabled = offset + rows.length >= total;
     empty.hidden = rows.length > 0;
@@ -119,12 +123,12 @@ export function tableScreen(context, room, table) {
   size.value = "100";
   const removeSelected = button("Remove from table", () => confirmRemoval([...selection]), { class: "danger", disabled: true });
   const previous = button("Previous", () => goTo(offset - pageSize())), next = button("Next", () => goTo(offset + pageSize()));
-  const range = h("span", { class: "range" }), selected = h("b", { role: "status" });
+  const range = h("span"), asOf = h("span", { class: "soft" }), selected = h("b", { role: "status" });
   const problem = h("p", { class: "problem", role: "alert" }), empty = h("p", { class: "empty", hidden: true });
 
   view.arrange(layout);
   load().then(() => repeat(context.signal, REFRESH_MS, async () => automatic.checked && !document.hidden && load()));
-  return h("section", { class: "card table" },
+  return h("section", { class: "card table", onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && panel.close() },
     h("div", { class: "row toolbar" },
       text, column, checkable("Regexp", isRegexp),
       h("div", { class: "row push" },
@@ -134,5 +138,5 @@ export function tableScreen(context, room, table) {
         editor && removeSelected)),
     problem,
     h("div", { class: "with-preview" }, h("div", {}, view.element, empty), panel.element),
-    h("footer", { class: "row" }, range, selected, h("div", { class: "row push" }, labelled("Rows", size), previous, next)));
+    h("footer", { class: "row" }, range, asOf, selected, h("div", { class: "row push" }, labelled("Rows", size), previous, next)));
 }

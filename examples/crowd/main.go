@@ -128,7 +128,8 @@ func ask(ctx context.Context, browser *http.Client, n int, poll bool) answer {
 	if response.Header.Get("Waiting-Room") != "" {
 		err = json.NewDecoder(response.Body).Decode(&a)
 	}
-	if _, _ = io.Copy(io.Discard, response.Body); err != nil || response.StatusCode >= http.StatusInternalServerError {
+	_, _ = io.Copy(io.Discard, response.Body) // so that the connection is used again
+	if err != nil || a.Status == "admitted" && response.StatusCode >= http.StatusBadRequest {
 		failures.Add(1)
 		return failed
 	}
