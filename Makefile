@@ -31,6 +31,7 @@ bench:
 
 fuzz:
 	go test -run '^$$' -fuzz . -fuzztime 30s ./ticket
+	go test -run '^$$' -fuzz . -fuzztime 30s ./internal/room
 	go test -run '^$$' -fuzz . -fuzztime 30s ./page
 
 bin/caddy: $(XCADDY) $(SOURCES)

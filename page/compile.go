@@ -211,8 +211,7 @@ func (s *source) expand(out *pieces, text string, within context) {
 			out.text(part)
 			continue
 		}
-		value := variables[part].value
-		out.slot(func(v *view) string { return within.escape(value(v.state, v.language)) })
+		out.slot(func(v *view) string { return within.escape(v.values[part]) })
 	}
 }
 

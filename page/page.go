@@ -14,6 +14,7 @@ const compressAbove = 14_000
 // Page is a body inside the shell, parsed and ready to render.
 type Page struct {
 	pieces pieces
+	used   []string // the variables
 	// language is that of the page's own text, if it says so.
 	language *Language
 	declared bool
@@ -27,7 +28,8 @@ var pagesCompiled atomic.Uint64
 func compile(text string) (page *Page, warnings []string) {
 	s := new(source)
 	s.parse(text)
-	page = &Page{pieces: s.wrap(), declared: s.lang != "", cacheKey: pagesCompiled.Add(1)}
+	pieces := s.wrap()
+	page = &Page{pieces: pieces, used: s.used, declared: s.lang != "", cacheKey: pagesCompiled.Add(1)}
 	page.language, _ = FindLanguage(s.lang) // one that is not built in gets the fallback's words
 	return page, s.warnings
 }
@@ -49,6 +51,7 @@ type view struct {
 	Request
 	state    *State
 	language *Language
+	values   map[string]string
 }
 
 // Render returns the whole document, and whether it is compressed with gzip.
@@ -56,6 +59,10 @@ func (p *Page) Render(state State, request Request) (body []byte, gzipped bool) 
 	v := &view{Request: request, state: &state, language: cmp.Or(request.Preferred, request.Fallback)}
 	if p.declared {
 		v.language = cmp.Or(p.language, request.Fallback)
+	}
+	v.values = make(map[string]string, len(p.used))
+	for _, name := range p.used {
+		v.values[name] = variables[name].value(v.state, v.language)
 	}
 	filled, size := make([][]byte, len(p.pieces)), 0
 	for i, piece := range p.pieces {

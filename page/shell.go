@@ -43,7 +43,7 @@ func (s *source) wrap() pieces {
 	}
 
 	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + ",")
-	page.slot(func(v *view) string { return v.scriptData(s.used) })
+	page.slot((*view).scriptData)
 	page.text("}</script>\n<script>" + minifiedScript() + "</script>")
 	page.slot((*view).refreshTag)
 	page.text("</noscript>\n") // the script opens it
@@ -66,12 +66,8 @@ func toJSON(value any) string {
 
 func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
 
-func (v *view) scriptData(names []string) string {
-	state := State{Status: v.state.Status, Room: v.state.Room, RetryAfter: v.state.RetryAfter}
-	state.Variables = make(map[string]string, len(names))
-	for _, name := range names {
-		state.Variables[name] = variables[name].value(v.state, v.language)
-	}
+func (v *view) scriptData() string {
+	state := State{Status: v.state.Status, Room: v.state.Room, RetryAfter: v.state.RetryAfter, Variables: v.values}
 	return `"language":"` + v.language.name + `","method":` + toJSON(v.Method) +
 		`,"notices":` + v.language.noticesJSON[v.unsent()] + `,"first":` + toJSON(&state)
 }

@@ -10,11 +10,18 @@ import (
 func cookieValues(headers []string, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, header := range headers {
-			for pair := range strings.SplitSeq(header, ";") {
-				rest, named := strings.CutPrefix(strings.TrimSpace(pair), name)
-				if value, ok := strings.CutPrefix(rest, "="); named && ok && !yield(strings.Trim(value, `"`)) {
+			for rest := header; ; {
+				before, after, found := strings.Cut(rest, name)
+				if !found {
+					break
+				}
+				value, others, _ := strings.Cut(after, ";")
+				before = strings.TrimSpace(before)
+				value, named := strings.CutPrefix(value, "=")
+				if named && (before == "" || strings.HasSuffix(before, ";")) && !yield(strings.Trim(strings.TrimSpace(value), `"`)) {
 					return
 				}
+				rest = others
 			}
 		}
 	}
