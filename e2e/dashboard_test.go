@@ -135,13 +135,13 @@ func TestDashboardShowsViewersNoControlAndFitsAPhone(t *testing.T) {
 	screens := []struct{ fragment, ready, buttons string }{
 		{"#/", "Advice: learning", "Advice: learning"},
 		{"#/default/queue", "Showing 1-1", "Refresh,Columns,Export,Previous,Next"},
-		{"#/default/settings", "overridden", "Export"},
+		{"#/default/settings", "Overridden", "Export"},
 	}
 	for _, user := range []string{"editor", "viewer"} {
 		c.signInAs(user)
 		for _, screen := range screens {
 			c.read("location.hash = '" + screen.fragment + "'")
-			c.sees(screen.ready[1:])
+			c.sees(screen.ready)
 			c.wantNoSidewaysScroll()
 			if user == "viewer" {
 				c.shows("button, .pick, .field :enabled:not(option)", screen.buttons)
