@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -74,6 +76,11 @@ func (c *client) open(method, target, body string, headers ...string) *http.Resp
 		}
 	}
 	response, err := c.http.Do(request)
+	// Each load replaces Caddy's admin server, and the old one drops what it has just accepted, unserved.
+	for tries := 0; tries < 3 && request.URL.Port() == fmt.Sprint(c.adminPort) && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)); tries++ {
+		request.Body = must(request.GetBody())
+		response, err = c.http.Do(request)
+	}
 	if err != nil {
 		c.Fatal(err)
 	}
