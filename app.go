@@ -42,7 +42,6 @@ type app struct {
 	declaring sync.Mutex
 	declared  map[string]*declaration
 	ctx       caddy.Context
-	storage   room.Storage
 	emit      func(name string, data map[string]any)
 	log       *zap.Logger
 
@@ -78,7 +77,7 @@ func (*app) CaddyModule() caddy.ModuleInfo {
 }
 
 func (a *app) Provision(ctx caddy.Context) error {
-	a.declared, a.storage, a.log = map[string]*declaration{}, ctx.Storage(), ctx.Logger()
+	a.declared, a.log = map[string]*declaration{}, ctx.Logger()
 	a.ctx, a.pageFiles = ctx, map[string]*page.Page{}
 	if err := ctx.GetMetricsRegistry().Register(collector{a}); err != nil {
 		return err
@@ -162,7 +161,7 @@ func (a *app) apply(due func(*room.Room) bool) {
 		}
 		d.applied, d.config.Uses = true, uses[d.room]
 		log := a.log.With(zap.String("room", name))
-		applying.Go(func() { d.room.Apply(d.config, room.Host{Storage: a.storage, Log: log, Emit: a.emit}) })
+		applying.Go(func() { d.room.Apply(d.config, room.Host{Storage: a.ctx.Storage(), Log: log, Emit: a.emit}) })
 		for otherName, other := range a.declared {
 			if name < otherName && d.cookieName() == other.cookieName() {
 				log.Warn("two rooms have one cookie_name; on one host, each would overwrite the other's tickets", zap.String("other_room", otherName))

@@ -83,6 +83,16 @@ func apiCommand(cmd *cobra.Command, run func(*terminal) error) *cobra.Command {
 	return cmd
 }
 
+// roomCommand is an apiCommand that takes no argument but the room.
+func roomCommand(cmd *cobra.Command, run func(*terminal) error) *cobra.Command {
+	return apiCommand(cmd, func(t *terminal) error {
+		if len(t.args) > 0 {
+			return fmt.Errorf("no room %q: the rooms are %v", t.args[0], t.roomNames())
+		}
+		return run(t)
+	})
+}
+
 func (t *terminal) connect() (err error) {
 	if t.address, err = caddycmd.DetermineAdminAPIAddress(t.address, nil, t.config, t.adapter); err != nil {
 		return err
@@ -91,7 +101,8 @@ func (t *terminal) connect() (err error) {
 		return err
 	}
 	if t.room == "" && len(t.args) > 0 && slices.Contains(t.roomNames(), t.args[0]) {
-		if _, isOption := settings.Lookup(t.args[0]); !isOption || !strings.HasSuffix(t.Name(), "set") {
+		takesOptions := t.Name() == "set" || t.Name() == "unset"
+		if _, isOption := settings.Lookup(t.args[0]); !isOption || !takesOptions {
 			t.room, t.args = t.args[0], t.args[1:]
 		}
 	}
@@ -114,13 +125,6 @@ func (t *terminal) roomNames() (names []string) {
 		names = append(names, status.Name)
 	}
 	return names
-}
-
-func (t *terminal) wantNoArguments() error {
-	if len(t.args) > 0 {
-		return fmt.Errorf("no room %q: the rooms are %v", t.args[0], t.roomNames())
-	}
-	return nil
 }
 
 // path never guesses among several rooms, since a wrong release cannot be undone.

@@ -115,10 +115,7 @@ func unsetCommand() *cobra.Command {
 
 func gateCommand(name string, gate room.Gate, short string) *cobra.Command {
 	var message string
-	cmd := apiCommand(&cobra.Command{Use: name + " [room]", Short: short}, func(t *terminal) error {
-		if err := t.wantNoArguments(); err != nil {
-			return err
-		}
+	cmd := roomCommand(&cobra.Command{Use: name + " [room]", Short: short}, func(t *terminal) error {
 		// First, since a page that learns of a closed gate asks no more.
 		if t.Flag("message").Changed {
 			if _, err := t.exchange(http.MethodPatch, "/settings", map[string]string{"message": message}); err != nil {
@@ -144,10 +141,7 @@ func removeCommand() *cobra.Command {
 
 func clearCommand() *cobra.Command {
 	var sure bool
-	cmd := apiCommand(&cobra.Command{Use: "clear [room]", Short: "Empties the tables and voids every ticket, as after a load test"}, func(t *terminal) error {
-		if err := t.wantNoArguments(); err != nil {
-			return err
-		}
+	cmd := roomCommand(&cobra.Command{Use: "clear [room]", Short: "Empties the tables and voids every ticket, as after a load test"}, func(t *terminal) error {
 		if _, err := t.path(""); err != nil {
 			return err
 		}

@@ -56,10 +56,7 @@ func (t *terminal) printStatuses(statuses ...room.Status) {
 
 func statusCommand() *cobra.Command {
 	var watch bool
-	cmd := apiCommand(&cobra.Command{Use: "status [room]", Short: "Shows the state of every room, or of one"}, func(t *terminal) error {
-		if err := t.wantNoArguments(); err != nil {
-			return err
-		}
+	cmd := roomCommand(&cobra.Command{Use: "status [room]", Short: "Shows the state of every room, or of one"}, func(t *terminal) error {
 		redraw := watch && !t.asJSON && term.IsTerminal(int(os.Stdout.Fd()))
 		for ; ; time.Sleep(watchInterval) {
 			if redraw {
@@ -98,10 +95,7 @@ func (t *terminal) showStatus() error {
 }
 
 func adviceCommand() *cobra.Command {
-	return apiCommand(&cobra.Command{Use: "advice [room]", Short: "Proposes a capacity and a surge, and applies nothing"}, func(t *terminal) error {
-		if err := t.wantNoArguments(); err != nil {
-			return err
-		}
+	return roomCommand(&cobra.Command{Use: "advice [room]", Short: "Proposes a capacity and a surge, and applies nothing"}, func(t *terminal) error {
 		return ask(t, http.MethodGet, "/advice", nil, func(given advice.Advice) {
 			for i, a := range []advice.Assessment{given.Capacity, given.Surge} {
 				verdict := a.State
@@ -130,10 +124,7 @@ var tableFlags = []struct{ name, parameter, help string }{
 
 func tableCommand(table room.TableName, short string) *cobra.Command {
 	var output string
-	cmd := apiCommand(&cobra.Command{Use: string(table) + " [room]", Short: short}, func(t *terminal) error {
-		if err := t.wantNoArguments(); err != nil {
-			return err
-		}
+	cmd := roomCommand(&cobra.Command{Use: string(table) + " [room]", Short: short}, func(t *terminal) error {
 		query := url.Values{}
 		for _, flag := range tableFlags {
 			if value := t.Flag(flag.name).Value.String(); value != "" {
@@ -158,7 +149,7 @@ type listingReply struct {
 }
 
 func (t *terminal) printListing(table room.TableName, query url.Values, reply listingReply) {
-	indexes, _ := (&call{query: query}).columns("columns", table) // the server has accepted them
+	indexes, _ := columnIndexes(query, "columns", table) // the server has accepted them
 	columns := pick(table.Columns(), indexes)
 	rows := make([][]any, 1+len(reply.Rows))
 	for _, name := range columns {

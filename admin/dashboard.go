@@ -65,7 +65,8 @@ func (d *dashboard) serve(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+	writes := r.Method != http.MethodGet && r.Method != http.MethodHead
+	if writes {
 		if !editor {
 			return fail(http.StatusForbidden, "%.100q may look, but is not among the editors", user)
 		}
@@ -78,7 +79,7 @@ func (d *dashboard) serve(w http.ResponseWriter, r *http.Request) error {
 	switch relative := strings.TrimPrefix(r.URL.Path, "/"); {
 	case relative == "rooms" || strings.HasPrefix(relative, "rooms/"):
 		return c.serve(relative)
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+	case writes:
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want GET", r.Method)
 	case relative == "session":
 		return c.reply(map[string]any{"user": user, "editor": editor, "form": settings.Form(), "document_rows": export.MaxDocumentRows})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,10 +41,10 @@ func (c *call) readTableQuery(table room.TableName) (q *tableQuery, err error) {
 			return nil, err
 		}
 	}
-	if q.searched, err = c.columns("column", table); err != nil {
+	if q.searched, err = columnIndexes(c.query, "column", table); err != nil {
 		return nil, err
 	}
-	if q.shown, err = c.columns("columns", table); err != nil {
+	if q.shown, err = columnIndexes(c.query, "columns", table); err != nil {
 		return nil, err
 	}
 	q.matches, err = c.search()
@@ -61,10 +62,10 @@ func (c *call) number(name string, fallback int, want string) (int, error) {
 	return n, nil
 }
 
-// columns returns the indexes of those that a parameter names, or of all.
-func (c *call) columns(parameter string, table room.TableName) (indexes []int, err error) {
+// columnIndexes returns the columns that a parameter names, or all.
+func columnIndexes(query url.Values, parameter string, table room.TableName) (indexes []int, err error) {
 	all := table.Columns()
-	names := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(c.query[parameter], ","), ",", " ")))
+	names := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(query[parameter], ","), ",", " ")))
 	if len(names) == 0 {
 		names = all
 	}

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/userfile"
 )
 
 const maxFileSize = 2 << 20
@@ -32,11 +33,7 @@ func Load(path string) (page *Page, warnings []string, err error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	// Before opening it: a named pipe would hang the load.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := os.Open(path)
+	file, err := userfile.Open(path)
 	if err != nil {
 		return nil, err
 	}

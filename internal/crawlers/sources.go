@@ -1,14 +1,14 @@
 package crawlers
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/userfile"
 )
 
 // Google's lists of user-triggered fetchers are left out: they cover its customers' apps.
@@ -78,10 +78,7 @@ func (s *Sources) add(value string) error {
 }
 
 func readFile(path string) ([]netip.Prefix, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	file, err := os.Open(path)
+	file, err := userfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
