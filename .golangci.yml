@@ -14,6 +14,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # These tests are outside their package only so that they can import the store.
+      - path: admission/.*_test\.go
+        text: dot.imports
 formatters:
   enable:
     - gofmt

@@ -14,7 +14,7 @@ demo: bin/caddy bin/crowd
 	@scripts/demo
 
 test: bin/caddy-race bin/crowd
-	@scripts/install-test-tools
+	@scripts/install-test-tools chromium=chromium,chromium-browser,google-chrome redis-server=valkey-server,redis-server
 	go test -race ./...
 	go test -run Launch -v ./admission
 	cd e2e && go test -race -count=1 -parallel 8 -timeout 20m ./...

@@ -19,9 +19,9 @@ func heapInUse() float64 {
 
 // fill returns a room of one seat with a line, and the time when the last has joined.
 func fill(claims []Claim) (*Memory, Time) {
-	rules := defaultRules()
+	rules := DefaultRules()
 	rules.Capacity = 1
-	room, now := NewMemory(rules, 1), opening
+	room, now := NewMemory(rules, 1), Opening
 	room.Visit(now, Request{Claim: Claim{ID: table.NewID()}})
 	for i := range claims {
 		now = now.Add(time.Microsecond)

@@ -1,6 +1,10 @@
 package admission
 
-import "github.com/caddywaitingroom/caddy-waitingroom/table"
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
 
 type (
 	// Time is a moment on the room's clock.
@@ -31,13 +35,23 @@ type Claim struct {
 	Crowded bool
 }
 
+// Resolution is the finest step of time that every kind of tables keeps.
+const Resolution = time.Microsecond
+
 // withGrace extends one of the claim's deadlines by half its lifetime. Tickets
 // are renewed only at half-life, so a row can outlast its ticket by that much.
 func (c *Claim) withGrace(until Time) Time {
 	if until == 0 {
 		return 0
 	}
-	return until.Add(until.Sub(c.Issued) / 2)
+	return until.Add((until.Sub(c.Issued) / 2).Truncate(Resolution))
+}
+
+// Covers reports whether this ticket will do instead of the next, as it does
+// for as long as it could make the same row again after a crash.
+func (c *Claim) Covers(next *Claim) bool {
+	return c.Epoch == next.Epoch && c.HadRow && c.Joined == next.Joined && (c.SeatUntil == 0) == (next.SeatUntil == 0) &&
+		c.withGrace(c.SeatUntil) >= next.SeatUntil && c.withGrace(c.PlaceUntil) >= next.PlaceUntil
 }
 
 // goodUntil returns until when tables of the given epoch honour the claim.

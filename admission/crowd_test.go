@@ -91,9 +91,9 @@ type crowd struct {
 }
 
 func (l launch) run() *crowd {
-	c := &crowd{launch: l, rules: defaultRules(), random: rand.New(rand.NewPCG(l.seed, 0)), lastRequest: map[ID]Time{}}
+	c := &crowd{launch: l, rules: DefaultRules(), random: rand.New(rand.NewPCG(l.seed, 0)), lastRequest: map[ID]Time{}}
 	c.room = NewMemory(c.rules, 1)
-	c.now = opening.Add(-floodLead)
+	c.now = Opening.Add(-floodLead)
 	c.remaining = crowdSize
 	for i := range crowdSize {
 		p := &person{address: Address(i), hidden: c.random.Float64() < l.hiddenShare}

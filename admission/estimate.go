@@ -3,15 +3,9 @@ package admission
 import (
 	"math"
 	"time"
-
-	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
 const (
-	// Until stays have ended, a seat is taken to last this many idle timeouts.
-	priorSeatTime = 1.5
-	// patienceMemory is how far back the rate of giving up is measured.
-	patienceMemory = 10 * time.Minute
 	// Until waiters have been seen to give up, they are taken to have this much
 	// patience on average. The guess weighs as much as priorDepartures real ones.
 	priorPatience   = time.Hour
@@ -20,91 +14,69 @@ const (
 	maxWait = 365 * 24 * time.Hour
 )
 
-// flow measures how fast seats turn over and how fast waiters give up.
-// All four sums fade, so that they follow the crowd of the moment.
-type flow struct {
-	asOf Time
+// Outlook is what an estimate needs to know of a room's tables, wherever they are.
+type Outlook struct {
+	// Hold is how much longer no turn is given.
+	Hold time.Duration
+	// Taken seats include the reserved ones. Free ones may be given now, if the rates allow.
+	Taken, Free int
+	// FirstExpiry is the time until a seat may expire, and at most the idle timeout.
+	FirstExpiry time.Duration
+	// SeatSeconds is the mean time that a visitor holds a seat.
+	SeatSeconds float64
+	// Departures over WaiterSeconds is the rate at which one waiter gives up.
+	Departures, WaiterSeconds float64
 
-	// seatSeconds over stays is the mean time that one visitor takes a seat for.
-	// Time beyond the idle timeout counts as it passes, not when the stay ends:
-	// short stays end first, and on their own would flatter the estimate.
-	seatSeconds, stays float64
-
-	// departures over waiterSeconds is the rate at which one waiter gives up.
-	departures, waiterSeconds float64
+	// SurgeLeft is the entries that Rules.Surge allows now. It allows another in SurgeEases.
+	SurgeLeft  int
+	SurgeEases time.Duration
+	// Tokens is the turns that Rules.AdmissionRate allows now.
+	Tokens float64
 }
 
-// staysRemembered is two turnovers of the room, within what is steady and still responsive.
-func staysRemembered(rules *Rules) float64 { return min(max(2*float64(rules.Capacity), 20), 2000) }
-
-func newFlow(rules *Rules) flow {
-	weight := staysRemembered(rules) / 8
-	return flow{stays: weight, seatSeconds: weight * priorSeatTime * rules.IdleTimeout.Seconds()}
-}
-
-func (f *flow) seatFreed(held time.Duration, rules *Rules) {
-	keep := 1 - 1/staysRemembered(rules)
-	f.seatSeconds = f.seatSeconds*keep + min(held, rules.IdleTimeout).Seconds()
-	f.stays = f.stays*keep + 1
-}
-
-func (f *flow) turnMissed(held time.Duration, rules *Rules) {
-	f.seatSeconds += min(held, rules.IdleTimeout).Seconds()
-}
-
-func (f *flow) waiterLeft()     { f.departures++ }
-func (f *flow) waiterReturned() { f.departures = max(0, f.departures-1) }
-
-func (m *Memory) observeFlowLocked() {
-	f := &m.flow
-	elapsed := m.now.Sub(f.asOf)
-	if elapsed < time.Second {
-		return
+func (m *Memory) outlookLocked() Outlook {
+	f, rules := &m.flow, &m.rules
+	o := Outlook{
+		Hold: max(0, m.hold.until.Sub(m.now)), Taken: m.seats.Len(), Free: m.freeSeatsLocked(),
+		FirstExpiry: min(m.seats.Earliest(inside).Sub(m.now), rules.IdleTimeout),
+		SeatSeconds: f.seatSeconds / f.stays, Departures: f.departures, WaiterSeconds: f.waiterSeconds,
 	}
-	f.asOf = m.now
-	// Ticks come far more often, so a longer gap is a stopped process, not crowd behaviour.
-	seconds := min(elapsed, 5*time.Second).Seconds()
-	longStays := m.seats.Before(table.Key{Since: m.now.Add(-m.rules.IdleTimeout)}).Total()
-	f.seatSeconds += seconds * float64(longStays)
-	keep := math.Exp(-seconds / patienceMemory.Seconds())
-	f.departures *= keep
-	// A departure shows only after TurnValidity, so newer waiters are no evidence yet.
-	observed := m.queue.Before(table.Key{Since: m.now.Add(-m.rules.TurnValidity)})[present]
-	f.waiterSeconds = f.waiterSeconds*keep + seconds*float64(observed)
+	if rules.Surge > 0 {
+		o.SurgeLeft = m.pace.surgeLeft(m.now, rules, m.seats.Count(called))
+		o.SurgeEases = m.pace.entries.untilSumFalls(m.now, surgeWindow)
+	}
+	if rules.AdmissionRate > 0 {
+		o.Tokens = m.pace.turns.tokens(m.now, rules.AdmissionRate)
+	}
+	return o
+}
+
+// Wait returns the wait behind so many present waiters: the longest of what the
+// hold, the seats and each rate impose.
+func (o Outlook) Wait(rules *Rules, ahead int) time.Duration {
+	if rules.Gate == GateReleased {
+		return 0
+	}
+	wait := o.Hold.Seconds()
+
+	if line := ahead - o.Free; line >= 0 {
+		excess := max(0, o.Taken-rules.Capacity)
+		turnover := float64(rules.Capacity) / o.SeatSeconds // Little's law
+		// A room that filled all at once frees nothing until the first seat expires.
+		wait = max(wait, o.FirstExpiry.Seconds()+o.secondsToServe(float64(line+excess), turnover))
+	}
+	if line := ahead - o.SurgeLeft; rules.Surge > 0 && line >= 0 {
+		wait = max(wait, o.SurgeEases.Seconds()+o.secondsToServe(float64(line), float64(rules.Surge)/surgeWindow.Seconds()))
+	}
+	if rules.AdmissionRate > 0 {
+		wait = max(wait, o.secondsToServe(max(0, float64(ahead+1)-o.Tokens), rules.AdmissionRate))
+	}
+	return time.Duration(min(wait, maxWait.Seconds()) * float64(time.Second))
 }
 
 // secondsToServe returns how long a line takes to clear at perSecond turns a
 // second while its members also give up: dn/dt = -perSecond - giveUp*n.
-func (f *flow) secondsToServe(line, perSecond float64) float64 {
-	giveUp := (f.departures + priorDepartures) / (f.waiterSeconds + priorDepartures*priorPatience.Seconds())
+func (o *Outlook) secondsToServe(line, perSecond float64) float64 {
+	giveUp := (o.Departures + priorDepartures) / (o.WaiterSeconds + priorDepartures*priorPatience.Seconds())
 	return math.Log1p(giveUp*line/perSecond) / giveUp
-}
-
-// estimateLocked returns the wait behind so many present waiters: the longest
-// of what the hold, the seats and each rate impose.
-func (m *Memory) estimateLocked(ahead int) time.Duration {
-	f, rules := &m.flow, &m.rules
-	if rules.Gate == GateReleased {
-		return 0
-	}
-	wait := max(0, m.hold.until.Sub(m.now).Seconds())
-
-	if line := ahead - m.freeSeatsLocked(); line >= 0 {
-		// A room that filled all at once frees nothing until the first seat expires.
-		firstFree := min(m.seats.Earliest(inside), m.now.Add(rules.IdleTimeout))
-		excess := max(0, m.seats.Len()-rules.Capacity)
-		turnover := float64(rules.Capacity) * f.stays / f.seatSeconds // Little's law
-		wait = max(wait, firstFree.Sub(m.now).Seconds()+f.secondsToServe(float64(line+excess), turnover))
-	}
-	if rules.Surge > 0 {
-		if line := ahead - m.pace.surgeLeft(m.now, rules, m.seats.Count(called)); line >= 0 {
-			firstFree := m.pace.entries.untilSumFalls(m.now, surgeWindow).Seconds()
-			wait = max(wait, firstFree+f.secondsToServe(float64(line), float64(rules.Surge)/surgeWindow.Seconds()))
-		}
-	}
-	if rate := rules.AdmissionRate; rate > 0 {
-		line := max(0, float64(ahead+1)-m.pace.turns.tokens(m.now, rate))
-		wait = max(wait, f.secondsToServe(line, rate))
-	}
-	return time.Duration(min(wait, maxWait.Seconds()) * float64(time.Second))
 }

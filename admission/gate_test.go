@@ -1,18 +1,20 @@
-package admission
+package admission_test
 
 import (
 	"testing"
 	"time"
+
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 func (s *story) setGate(gate Gate) { s.configure(func(r *Rules) { r.Gate = gate }) }
 
 func TestReleaseLetsEveryoneInAndThrowsNobodyOutAfterwards(t *testing.T) {
-	s := newStory(t, 1, func(r *Rules) { r.Surge, r.MaxQueue = 1, 3*tickBatch })
+	s := newStory(t, 1, func(r *Rules) { r.Surge, r.MaxQueue = 1, 3*TickBatch })
 	s.insider()
 	fresh := s.visitor()
 	fresh.gets(Waiting)
-	line := s.waiters(3 * tickBatch)
+	line := s.waiters(3 * TickBatch)
 	s.setGate(GateReleased)
 	line[len(line)-1].enters()
 	fresh.enters()
@@ -86,7 +88,7 @@ func TestTotals(t *testing.T) {
 	s.insider()
 	s.waiters(3)
 	s.pass(10 * time.Minute)
-	if got := s.status().Totals; got != (Totals{Abandoned: 3, MissedTurns: 1}) {
+	if got := agree(s.room, "the totals", tables.Totals); got != (Totals{Abandoned: 3, MissedTurns: 1}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,8 +1,10 @@
-package admission
+package admission_test
 
 import (
 	"testing"
 	"time"
+
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 func TestTicketsRebuildTheRoomAfterARestart(t *testing.T) {

@@ -113,9 +113,9 @@ func (c *crowd) estimateErrors() (shown, first float64) {
 }
 
 func TestLaunchTooLargeToRehearseIsReported(t *testing.T) {
-	r := NewRehearsal(defaultRules())
-	rehearse(r, opening, MaxRehearsed+5)
-	if got, _ := r.Status(opening); got.Population != MaxRehearsed || !got.Saturated {
+	r := NewRehearsal(DefaultRules())
+	rehearse(r, Opening, MaxRehearsed+5)
+	if got, _ := r.Status(Opening); got.Population != MaxRehearsed || !got.Saturated {
 		t.Errorf("got %+v", got)
 	}
 }

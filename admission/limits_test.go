@@ -1,8 +1,10 @@
-package admission
+package admission_test
 
 import (
 	"testing"
 	"time"
+
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 func TestCookielessRequestsLeaveNothingBehind(t *testing.T) {
@@ -14,7 +16,8 @@ func TestCookielessRequestsLeaveNothingBehind(t *testing.T) {
 	}
 	s.wantCounts(5, 0, 0)
 	s.pass(s.rules.IdleTimeout + time.Second)
-	if m := s.room; m.seats.Len()+m.spent.Len()+len(m.cookieless)+len(m.joins.current)+len(m.joins.previous) != 0 {
+	s.wantCounts(0, 0, 0)
+	if s.room.memory.Remembered() != 0 {
 		t.Error("the room remembers clients that never sent a cookie")
 	}
 }
@@ -28,7 +31,7 @@ func TestSeatsBeyondTheCookielessLimitAreBriefUntilTheCookieReturns(t *testing.T
 	late.enters()
 	prompt.ask(Poll)
 	first, second := s.waiter(), s.waiter()
-	s.pass(briefSeat+5*time.Second, first, second)
+	s.pass(BriefSeat+5*time.Second, first, second)
 	first.enters()
 	s.wantCounts(4, 0, 1)
 	late.waitsAt(1)
@@ -130,7 +133,7 @@ func TestEstimateFollowsWhateverHoldsTheLineBack(t *testing.T) {
 		"one more stay":  {1, 1, shortIdle, 150 * time.Second},
 		"admission_rate": {1000, 9, func(r *Rules) { r.AdmissionRate = 0.1 }, 100 * time.Second},
 		"surge":          {1000, 2, func(r *Rules) { r.Surge = 1 }, 3 * time.Minute},
-		"a tiny rate":    {1000, 0, func(r *Rules) { r.AdmissionRate = 1e-320 }, maxWait},
+		"a tiny rate":    {1000, 0, func(r *Rules) { r.AdmissionRate = 1e-320 }, MaxWait},
 	} {
 		s := newStory(t, test.capacity, test.rule)
 		s.insider()

@@ -59,7 +59,7 @@ func (m *Memory) Clear(now Time) (Time, error) {
 	defer m.mu.Unlock()
 	m.contents = newContents(&m.rules)
 	m.rules.ClearedAt = max(m.now, now)
-	m.now = m.rules.ClearedAt + 1
+	m.now = m.rules.ClearedAt.Add(Resolution)
 	return m.rules.ClearedAt, nil
 }
 
@@ -112,23 +112,34 @@ func (m *Memory) expireOneLocked() bool {
 	return true
 }
 
-// RemoveSeat drops a row from the seats, and reports whether there was one.
+// RemoveSeats drops rows from the seats, and reports for each identity whether it had one.
 // A ticket that is still good makes it again.
-func (m *Memory) RemoveSeat(now Time, id ID) (bool, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	row, ok := m.seats.Delete(id)
-	if ok {
-		m.stopAwaitingCookieLocked(&row.Value)
-		m.advanceLocked(now, visitBatch)
-	}
-	return ok, nil
+func (m *Memory) RemoveSeats(now Time, ids []ID) ([]bool, error) {
+	return eachLocked(&m.mu, ids, func(id ID) bool {
+		row, ok := m.seats.Delete(id)
+		if ok {
+			m.stopAwaitingCookieLocked(&row.Value)
+			m.advanceLocked(now, visitBatch)
+		}
+		return ok
+	}), nil
 }
 
-// RemoveWaiter is RemoveSeat for the queue.
-func (m *Memory) RemoveWaiter(_ Time, id ID) (bool, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	_, ok := m.queue.Delete(id)
-	return ok, nil
+// RemoveWaiters is RemoveSeats for the queue.
+func (m *Memory) RemoveWaiters(_ Time, ids []ID) ([]bool, error) {
+	return eachLocked(&m.mu, ids, func(id ID) bool {
+		_, ok := m.queue.Delete(id)
+		return ok
+	}), nil
+}
+
+// eachLocked takes the lock anew for each identity, so that a long list stalls nobody.
+func eachLocked(mu *sync.Mutex, ids []ID, do func(ID) bool) []bool {
+	results := make([]bool, len(ids))
+	for i, id := range ids {
+		mu.Lock()
+		results[i] = do(id)
+		mu.Unlock()
+	}
+	return results
 }

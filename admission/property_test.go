@@ -1,57 +1,103 @@
-package admission
+package admission_test
 
 import (
-	"flag"
-	"os"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
+
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-func TestMain(m *testing.M) {
-	// A fixed seed, unless -rapid.seed gives another.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
+func oneOf[T any](rt *rapid.T, label string, choices ...T) T {
+	return rapid.SampledFrom(choices).Draw(rt, label)
 }
 
-// Any ticket the room ever issued may come back at any time, for any purpose.
-func TestNoOrderOfRequestsOrReplaysBreaksTheTables(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
-		s := newStory(t, rapid.IntRange(1, 3).Draw(rt, "capacity"), shortIdle, func(r *Rules) { r.CookielessSeats = 1 })
-		tickets := []*visitor{s.visitor()}
-		for range 300 {
-			s.pass(rapid.SampledFrom([]time.Duration{0, 0, 0, time.Second, 7 * time.Second, 40 * time.Second}).Draw(rt, "pause"))
-			v := tickets[max(0, len(tickets)-1-rapid.IntRange(0, 40).Draw(rt, "ticket"))].copy()
-			if rapid.IntRange(0, 4).Draw(rt, "newcomer") == 0 {
-				v = s.visitor()
-			}
-			verdict := v.ask(Purpose(rapid.IntRange(0, 2).Draw(rt, "purpose")))
-			if verdict.Renew {
-				tickets = append(tickets, v)
-			}
+func drawRules(rt *rapid.T, r *Rules) {
+	r.Surge, r.AdmissionRate = oneOf(rt, "surge", 0, 0, 2), oneOf(rt, "rate", 0, 0, 0.1, 2)
+	r.MaxQueue, r.JoinsPerIP = oneOf(rt, "max_queue", 0, 0, 4), oneOf(rt, "joins", 0, 0, 2)
+	r.IdleTimeout, r.CookielessSeats = oneOf(rt, "idle", time.Minute, 2*time.Minute), oneOf(rt, "cookieless", 1, 0)
+}
 
-			m := s.room
-			if m.seats.Len() > s.rules.Capacity {
-				rt.Fatalf("%d seats at capacity %d", m.seats.Len(), s.rules.Capacity)
+// wander takes random steps, in which any ticket the room ever issued may come back at any time, for any purpose.
+func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), check func(s *story)) {
+	s := newStory(t, rapid.IntRange(1, 3).Draw(rt, "capacity"), func(r *Rules) { drawRules(rt, r) })
+	tickets := []*visitor{s.visitor()}
+	for range 200 {
+		s.room.fatalf = rt.Fatalf
+		s.now = s.now.Add(oneOf(rt, "pause", 0, 0, 0, 300*time.Millisecond, 7*time.Second, 40*time.Second) + Resolution)
+		s.room.settle(s.now)
+		v := tickets[max(0, len(tickets)-1-rapid.IntRange(0, 40).Draw(rt, "ticket"))].copy()
+		meddle(s, v)
+		if rapid.IntRange(0, 4).Draw(rt, "newcomer") == 0 {
+			v = s.visitor()
+			v.request.Address = oneOf[Address](rt, "address", 0, 1<<63)
+		}
+		if v.ask(oneOf(rt, "purpose", Browse, Poll, Prefetch)).Renew {
+			tickets = append(tickets, v)
+		}
+		s.room.compareTables(s.now)
+		check(s)
+	}
+}
+
+func TestNoOrderOfRequestsOrReplaysBreaksTheTables(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
+		wander(t, rt, func(*story, *visitor) {}, func(s *story) {
+			if got := s.status(); got.Inside+got.Called > s.rules.Capacity {
+				rt.Fatalf("%+v at capacity %d", got, s.rules.Capacity)
 			}
-			if m.queue.Count(present) > 0 && m.canSeatLocked() {
-				rt.Fatal("a seat is free while someone waits for it")
+			if err := s.room.memory.Check(); err != nil {
+				rt.Fatal(err)
 			}
-			awaiting := 0
-			for _, row := range m.seats.Slice(0, MaxPage) {
-				if _, queued := m.queue.Get(row.ID); queued {
-					rt.Fatal("one identity has a seat and a place")
-				}
-				if row.Value.cookie == awaitingCookie {
-					awaiting++
-				}
+		})
+	})
+}
+
+func TestBothRoomsAgreeWhateverTheOperatorDoes(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
+		wander(t, rt, func(s *story, someone *visitor) {
+			switch rapid.IntRange(0, 60).Draw(rt, "act") {
+			case 11, 12:
+				s.configure(func(r *Rules) { drawRules(rt, r) })
+			case 13, 14, 15:
+				s.setGate(oneOf(rt, "gate", GateNormal, GateNormal, GateNormal, GateReleased, GatePaused, GateClosed))
+			case 16, 17:
+				must(s.room.RemoveSeats(s.now, []ID{someone.id()}))
+			case 18, 19:
+				must(s.room.RemoveWaiters(s.now, []ID{someone.id()}))
+			case 20, 21:
+				s.room.Touch(s.now, someone.id())
+			case 22:
+				s.rules.ClearedAt = must(s.room.Clear(s.now))
+				s.now = s.now.Add(Resolution)
+			case 23:
+				s.restart()
+				s.room.fatalf = rt.Fatalf
 			}
-			if m.cookieless[0] != awaiting {
-				rt.Fatalf("%d cookieless seats counted, %d in the table", m.cookieless[0], awaiting)
-			}
+			s.room.settle(s.now)
+		}, func(*story) {})
+	})
+}
+
+func TestBothRehearsalsAgree(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(rt *rapid.T) {
+		rules, now := DefaultRules(), Opening
+		rules.Capacity = 5
+		drawRules(rt, &rules)
+		node := newNode(t, now)
+		room := &twin{fatalf: rt.Fatalf, node: node, local: NewRehearsal(rules), shared: node.Rehearsal(rules)}
+		someone := func() ID { return ID{rapid.ByteRange(1, 20).Draw(rt, "visitor")} }
+		for range 50 {
+			now = now.Add(oneOf(rt, "pause", Resolution, time.Second, 25*time.Second))
+			room.settle(now)
+			room.Visit(now, Request{Claim: Claim{ID: someone()}, Formerly: oneOf(rt, "formerly", ID{}, someone()), Purpose: oneOf(rt, "purpose", Browse, Poll)})
+			room.Touch(now, someone())
+			must(room.RemoveSeats(now, []ID{someone()}))
+			room.compareTables(now)
 		}
 	})
 }

@@ -41,10 +41,7 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 	}
 
 	verdict := m.waitingLocked(place.Key, m.queue.Before(place.Key))
-	held := &req.Claim
-	current := held.Epoch == m.epoch && held.HadRow && held.Joined == place.Since && held.SeatUntil == 0 &&
-		held.withGrace(held.PlaceUntil) >= verdict.Claim.PlaceUntil
-	verdict.Renew = !current
+	verdict.Renew = !req.Claim.Covers(&verdict.Claim)
 	return verdict
 }
 
@@ -59,7 +56,7 @@ func (m *Memory) waitingLocked(place table.Key, ahead table.Counts) Verdict {
 		verdict.Position = ahead.Total() + 1
 	}
 	if verdict.Outcome == Waiting {
-		verdict.Wait = m.estimateLocked(ahead[present])
+		verdict.Wait = m.outlookLocked().Wait(&m.rules, ahead[present])
 	}
 	return verdict
 }

@@ -125,6 +125,9 @@ func (r *Rehearsal) Status(now Time) (Status, error) {
 	}, nil
 }
 
+// Totals are zero: nobody waits.
+func (*Rehearsal) Totals() Totals { return Totals{} }
+
 // Seats lists the visitors, in order of arrival.
 func (r *Rehearsal) Seats(_ Time, span Span) (Page[Seat], error) {
 	r.mu.Lock()
@@ -137,16 +140,16 @@ func (r *Rehearsal) Seats(_ Time, span Span) (Page[Seat], error) {
 // Places is empty: nobody waits.
 func (*Rehearsal) Places(Time, Span) (Page[Place], error) { return Page[Place]{}, nil }
 
-// RemoveSeat forgets a visitor until the next request.
-func (r *Rehearsal) RemoveSeat(_ Time, id ID) (bool, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	_, ok := r.visitors.Delete(id)
-	return ok, nil
+// RemoveSeats forgets visitors until their next request.
+func (r *Rehearsal) RemoveSeats(_ Time, ids []ID) ([]bool, error) {
+	return eachLocked(&r.mu, ids, func(id ID) bool {
+		_, ok := r.visitors.Delete(id)
+		return ok
+	}), nil
 }
 
-// RemoveWaiter finds nobody.
-func (*Rehearsal) RemoveWaiter(Time, ID) (bool, error) { return false, nil }
+// RemoveWaiters finds nobody.
+func (*Rehearsal) RemoveWaiters(_ Time, ids []ID) ([]bool, error) { return make([]bool, len(ids)), nil }
 
 // Clear forgets everyone.
 func (r *Rehearsal) Clear(now Time) (Time, error) {

@@ -15,20 +15,20 @@ func rehearse(r *Rehearsal, now Time, visitors int) {
 }
 
 func TestRehearsalCountsWhatCapacityAndRatesWouldAdmit(t *testing.T) {
-	rules := defaultRules()
+	rules := DefaultRules()
 	rules.Capacity, rules.Surge = 25, 10
 	r := NewRehearsal(rules)
 	wantAt := func(d time.Duration, population, admitted int) {
 		t.Helper()
-		for r.Tick(opening.Add(d)) {
+		for r.Tick(Opening.Add(d)) {
 		}
-		if got, _ := r.Status(opening.Add(d)); got.Population != population || got.WouldAdmit != admitted {
+		if got, _ := r.Status(Opening.Add(d)); got.Population != population || got.WouldAdmit != admitted {
 			t.Errorf("after %v: %+v", d, got)
 		}
 	}
-	rehearse(r, opening, 40)
-	rehearse(r, opening, 40)
-	r.Visit(opening, Request{Claim: Claim{ID: ID{1}}, Purpose: Poll})
+	rehearse(r, Opening, 40)
+	rehearse(r, Opening, 40)
+	r.Visit(Opening, Request{Claim: Claim{ID: ID{1}}, Purpose: Poll})
 	wantAt(0, 40, 10)
 	wantAt(61*time.Second, 40, 20)
 	wantAt(122*time.Second, 40, 25)
@@ -36,6 +36,6 @@ func TestRehearsalCountsWhatCapacityAndRatesWouldAdmit(t *testing.T) {
 	rules.Capacity, rules.Surge = 35, 0
 	r.Configure(rules)
 	wantAt(123*time.Second, 40, 35)
-	rehearse(r, opening.Add(4*time.Minute), 5)
+	rehearse(r, Opening.Add(4*time.Minute), 5)
 	wantAt(5*time.Minute, 5, 5)
 }

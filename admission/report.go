@@ -16,7 +16,6 @@ type Status struct {
 	Wait time.Duration
 	// Hold is how much longer the room waits for missing visitors to come back.
 	Hold time.Duration
-	Totals
 
 	// The rest is a Rehearsal's, whose AdmittedLastMinute counts new visitors.
 
@@ -28,6 +27,13 @@ type Status struct {
 // Totals count from when the tables were made.
 type Totals struct {
 	Abandoned, MissedTurns uint64
+}
+
+// Totals returns what has expired so far.
+func (m *Memory) Totals() Totals {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.totals
 }
 
 // Status changes nothing. Its error, like that of the other reports, is for
@@ -42,8 +48,7 @@ func (m *Memory) Status(now Time) (Status, error) {
 		AdmittedLastMinute: m.pace.entries.sum(now, surgeWindow),
 		TicketsOut:         m.ticketsOut.sum(now, m.rules.Round()),
 		Hold:               max(0, m.hold.until.Sub(now)),
-		Totals:             m.totals,
-		Wait:               m.estimateLocked(m.queue.Count(present)),
+		Wait:               m.outlookLocked().Wait(&m.rules, m.queue.Count(present)),
 	}, nil
 }
 
@@ -72,6 +77,8 @@ type Seat struct {
 	ID                ID
 	Called            bool
 	LastSeen, Expires Time
+	// Source is the node that last served the visitor, if the tables are shared.
+	Source string
 }
 
 // Place is a row of the queue table.
@@ -80,6 +87,7 @@ type Place struct {
 	ID               ID
 	Present          bool
 	Joined, LastSeen Time
+	Source           string
 }
 
 // Seats lists those inside or called, in the order they were given their seats.

@@ -39,6 +39,8 @@ const (
 	Limited  Outcome = "limited" // Rules.JoinsPerIP
 	Paused   Outcome = "paused"  // waiting, at GatePaused
 	Closed   Outcome = "closed"  // GateClosed
+
+	Unavailable Outcome = "unavailable" // the tables cannot be reached
 )
 
 // Verdict is a room's answer.
@@ -51,6 +53,9 @@ type Verdict struct {
 	Renew bool
 	// Entered says that this request took the seat.
 	Entered bool
+	// Blind says that the tables could not be reached, and that the visitor has no
+	// seat, admitted or not. The figures below are then unknown.
+	Blind bool
 
 	// Position counts from 1, and is zero for a visitor who is not in line.
 	// At first contact, it and Waiting are as they will be once the ticket is back.

@@ -16,9 +16,6 @@ const (
 
 	// briefSeat is the life of a seat beyond Rules.CookielessSeats.
 	briefSeat = 30 * time.Second
-
-	// crowdedShare of the seats in use makes lost tables worth a recovery hold.
-	crowdedShare = 0.8
 )
 
 // Gate is the operator's hand on the door. The zero value is GateNormal.
@@ -52,15 +49,21 @@ type Rules struct {
 	ClearedAt Time
 	// Ended is an epoch whose tables were emptied on purpose, so that its tickets start no recovery.
 	Ended Epoch
+	// Revision is when the rules were last changed live. Shared tables go by the latest they have been given.
+	Revision Time
 }
 
 // Round is the time in which everyone who is waiting checks in once: the
 // refresh, its jitter, and as much again for the network.
 func (r *Rules) Round() time.Duration { return r.Refresh + 2*Jitter }
 
-func (r *Rules) queueLimit() int {
+// QueueLimit is the length at which the queue takes no newcomer.
+func (r *Rules) QueueLimit() int {
 	if r.MaxQueue == 0 {
 		return MaxWaiters
 	}
 	return min(r.MaxQueue, MaxWaiters)
 }
+
+// IsCrowded reports whether so many seats in use make lost tables worth a recovery hold.
+func (r *Rules) IsCrowded(seats int) bool { return float64(seats) >= 0.8*float64(r.Capacity) }

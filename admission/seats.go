@@ -110,9 +110,8 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 		m.seats.Put(row)
 	}
 
-	// The ticket in hand will do as long as it could restore this seat after a crash.
-	current := claim.Epoch == m.epoch && claim.HadRow && claim.Joined == seat.joined && claim.withGrace(claim.SeatUntil) >= row.At
-	return Verdict{Outcome: Admitted, Claim: m.seatClaimLocked(&row), Renew: !current, Entered: entering}
+	next := m.seatClaimLocked(&row)
+	return Verdict{Outcome: Admitted, Claim: next, Renew: !claim.Covers(&next), Entered: entering}
 }
 
 func (m *Memory) hasSeatLocked(id ID) bool {
@@ -166,10 +165,9 @@ func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
 }
 
 func (m *Memory) seatClaimLocked(row *seatRow) Claim {
-	nearlyFull := float64(m.seats.Len()) >= crowdedShare*float64(m.rules.Capacity)
 	return Claim{
 		ID: row.ID, Epoch: m.epoch, Issued: m.now,
 		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At,
-		HadRow: true, Crowded: nearlyFull || m.now < m.hold.until,
+		HadRow: true, Crowded: m.rules.IsCrowded(m.seats.Len()) || m.now < m.hold.until,
 	}
 }

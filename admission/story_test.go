@@ -1,36 +1,29 @@
-package admission
+package admission_test
 
 import (
 	"testing"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
+
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-var opening = Time(time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC).UnixNano())
-
-func defaultRules() Rules {
-	return Rules{
-		Capacity: 1000, IdleTimeout: 5 * time.Minute, Refresh: 6 * time.Second, TurnValidity: 90 * time.Second,
-		AbandonAfter: 5 * time.Minute, CookielessSeats: 10, Recovery: time.Minute,
-	}
-}
-
-// story lets a test read as a timeline.
+// story lets a test read as a timeline. It runs in memory and in the store at once.
 type story struct {
 	*testing.T
 	rules Rules
-	room  *Memory
+	room  *twin
 	now   Time
 }
 
 func newStory(t *testing.T, capacity int, changes ...func(*Rules)) *story {
-	s := &story{T: t, rules: defaultRules(), now: opening}
+	s := &story{T: t, rules: DefaultRules(), now: Opening}
 	s.rules.Capacity = capacity
 	for _, change := range changes {
 		change(&s.rules)
 	}
-	s.room = NewMemory(s.rules, 1)
+	s.restart()
 	return s
 }
 
@@ -38,17 +31,19 @@ func shortIdle(r *Rules) { r.IdleTimeout = time.Minute }
 
 func (s *story) configure(change func(*Rules)) {
 	change(&s.rules)
-	s.room.Configure(s.rules)
+	s.room.Configure(s.now, s.rules)
 }
 
-func (s *story) restart() { s.room = NewMemory(s.rules, s.room.epoch+1) }
+func (s *story) restart() {
+	s.now = s.now.Add(Resolution)
+	s.room = newTwin(s.T, s.rules, s.now)
+}
 
 // pass lets time go by, while the given visitors send a request every five seconds.
 func (s *story) pass(d time.Duration, active ...*visitor) {
 	for elapsed := time.Second; elapsed <= d; elapsed += time.Second {
 		s.now = s.now.Add(time.Second)
-		for s.room.Tick(s.now) {
-		}
+		s.room.settle(s.now)
 		if elapsed%(5*time.Second) == 0 {
 			for _, v := range active {
 				v.ask(Browse)
@@ -58,8 +53,7 @@ func (s *story) pass(d time.Duration, active ...*visitor) {
 }
 
 func (s *story) status() Status {
-	status, _ := s.room.Status(s.now)
-	return status
+	return s.room.status(s.now)
 }
 
 func (s *story) wantCounts(inside, called, waiting int) {

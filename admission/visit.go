@@ -8,18 +8,17 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 	defer m.mu.Unlock()
 	m.advanceLocked(now, visitBatch)
 
-	if req.Purpose == Prefetch {
-		return m.peekLocked(&req)
-	}
-	if !req.HasTicket {
+	if !req.HasTicket && req.Purpose != Prefetch {
 		return m.greetLocked(&req)
 	}
 
 	claim := &req.Claim
 	forSeat, forPlace := m.appraiseLocked(claim)
-	foreign := claim.Epoch != m.epoch
-	if foreign && claim.Crowded && (forSeat || forPlace) {
+	if claim.Epoch != m.epoch && claim.Crowded && (forSeat || forPlace) {
 		m.hold.recoverFrom(claim.Epoch, m.now, &m.rules)
+	}
+	if req.Purpose == Prefetch {
+		return m.peekLocked(claim.ID, forSeat)
 	}
 
 	if row, ok := m.seats.Get(claim.ID); ok {
@@ -27,8 +26,8 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 	}
 	place, queued := m.queue.Get(claim.ID)
 	switch {
-	case forSeat && (!queued || foreign):
-		// Other tables gave this seat, so they knew later than our waiting row does.
+	case forSeat:
+		// A waiting row is stale: the tables that gave this seat knew later.
 		m.queue.Delete(claim.ID)
 		return m.occupyLocked(m.restoredSeatLocked(&req), &req)
 	case queued:
@@ -55,9 +54,9 @@ func (m *Memory) appraiseLocked(claim *Claim) (forSeat, forPlace bool) {
 }
 
 // peekLocked lets only an insider's prefetch through.
-func (m *Memory) peekLocked(req *Request) Verdict {
-	if row, ok := m.seats.Get(req.Claim.ID); ok && row.State == inside {
-		return Verdict{Outcome: Admitted, Claim: Claim{ID: row.ID}}
+func (m *Memory) peekLocked(id ID, forSeat bool) Verdict {
+	if row, ok := m.seats.Get(id); forSeat || ok && row.State == inside {
+		return Verdict{Outcome: Admitted, Claim: Claim{ID: id}}
 	}
 	if m.rules.Gate == GateReleased {
 		return Verdict{Outcome: Admitted}
@@ -113,7 +112,7 @@ func (m *Memory) refusalLocked(address Address) (refusal Verdict, refused bool) 
 	switch {
 	case m.rules.Gate == GateClosed:
 		return m.outsideLocked(Closed), true
-	case m.queue.Len() >= m.rules.queueLimit():
+	case m.queue.Len() >= m.rules.QueueLimit():
 		return m.outsideLocked(Full), true
 	case m.rules.JoinsPerIP > 0 && len(m.joins.recent(address, m.now)) >= m.rules.JoinsPerIP:
 		return m.outsideLocked(Limited), true

@@ -1,4 +1,4 @@
-package admission
+package admission_test
 
 import (
 	"sync"
@@ -7,24 +7,26 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
+
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 func TestRacingNewcomersFillTheRoomExactly(t *testing.T) {
-	s := newStory(t, 25)
-	var admitted atomic.Int32
-	var racers sync.WaitGroup
-	for range 400 {
-		racers.Go(func() {
-			if s.room.Visit(s.now, Request{Claim: Claim{ID: table.NewID()}}).Outcome == Admitted {
-				admitted.Add(1)
-			}
-		})
-	}
-	racers.Wait()
-	if admitted.Load() != 25 {
-		t.Errorf("admitted %d", admitted.Load())
-	}
-	s.wantCounts(25, 0, 0)
+	onEachRoom(t, 25, func(t *testing.T, room tables) {
+		var admitted atomic.Int32
+		var racers sync.WaitGroup
+		for range 400 {
+			racers.Go(func() {
+				if room.Visit(Opening, Request{Claim: Claim{ID: table.NewID()}}).Outcome == Admitted {
+					admitted.Add(1)
+				}
+			})
+		}
+		racers.Wait()
+		if status, _ := room.Status(Opening); admitted.Load() != 25 || status.Inside != 25 {
+			t.Errorf("admitted %d, with %d inside", admitted.Load(), status.Inside)
+		}
+	})
 }
 
 func TestOrderIsThatOfFirstContactNotOfReturn(t *testing.T) {
@@ -158,7 +160,7 @@ func TestUsedPlaceCannotBeUsedAgain(t *testing.T) {
 	saved.copy().waitsAt(2)
 
 	s.pass(20 * time.Minute)
-	if s.room.spent.Len() != 0 {
+	if s.room.memory.Remembered() != 0 {
 		t.Error("spent tickets are remembered past their lapse")
 	}
 }
@@ -170,7 +172,7 @@ func TestUsedPlaceStaysUsedWhenItsSeatWasRemovedAndRestored(t *testing.T) {
 	saved := cheat.copy()
 	s.pass(65 * time.Second)
 	cheat.enters()
-	if ok, _ := s.room.RemoveSeat(s.now, cheat.id()); !ok {
+	if ok, _ := s.room.RemoveSeats(s.now, []ID{cheat.id()}); !ok[0] {
 		t.Fatal("no seat to remove")
 	}
 	cheat.enters()
@@ -252,17 +254,17 @@ func TestRemovedRowsReturnWithTheirTickets(t *testing.T) {
 	s := newStory(t, 1, func(r *Rules) { r.MaxQueue = 2 })
 	in := s.insider()
 	first, second := s.waiter(), s.waiter()
-	if ok, _ := s.room.RemoveWaiter(s.now, first.id()); !ok {
+	if ok, _ := s.room.RemoveWaiters(s.now, []ID{first.id()}); !ok[0] {
 		t.Fatal("no row to remove")
 	}
 	s.waiter()
 	first.waitsAt(1)
 	s.wantCounts(1, 0, 3)
 
-	if ok, _ := s.room.RemoveSeat(s.now, second.id()); ok {
+	if ok, _ := s.room.RemoveSeats(s.now, []ID{second.id()}); ok[0] {
 		t.Error("removed a waiter from the seats")
 	}
-	if ok, _ := s.room.RemoveSeat(s.now, in.id()); !ok {
+	if ok, _ := s.room.RemoveSeats(s.now, []ID{in.id()}); !ok[0] {
 		t.Fatal("no seat to remove")
 	}
 	first.enters()
@@ -271,17 +273,25 @@ func TestRemovedRowsReturnWithTheirTickets(t *testing.T) {
 }
 
 func TestExpiryComesInBoundedBatches(t *testing.T) {
-	s := newStory(t, 1)
-	s.insider()
-	s.waiters(10 * tickBatch)
-	s.now = s.now.Add(time.Hour)
-	for more, before := true, s.status().Waiting; more; before = s.status().Waiting {
-		more = s.room.Tick(s.now)
-		if dropped := before - s.status().Waiting; dropped > tickBatch {
-			t.Fatalf("one tick dropped %d rows", dropped)
+	onEachRoom(t, 1, func(t *testing.T, room tables) {
+		for range 10 * TickBatch {
+			first := room.Visit(Opening, Request{Claim: Claim{ID: table.NewID()}})
+			room.Visit(Opening, Request{Claim: first.Claim, HasTicket: true})
 		}
-	}
-	s.wantCounts(0, 0, 0)
+		waiting := func() int {
+			status, _ := room.Status(Opening)
+			return status.Waiting
+		}
+		for more, before := true, waiting(); more; before = waiting() {
+			more = room.Tick(Opening.Add(time.Hour))
+			if dropped := before - waiting(); dropped > TickBatch {
+				t.Fatalf("one tick dropped %d rows", dropped)
+			}
+		}
+		if waiting() != 0 {
+			t.Errorf("%d are left", waiting())
+		}
+	})
 }
 
 func TestListingContinuesWhileTheTableMoves(t *testing.T) {
@@ -293,7 +303,7 @@ func TestListingContinuesWhileTheTableMoves(t *testing.T) {
 		t.Fatalf("first page %+v", first)
 	}
 	for _, gone := range []int{0, 2} {
-		if _, err := s.room.RemoveWaiter(s.now, all[gone].id()); err != nil {
+		if _, err := s.room.RemoveWaiters(s.now, []ID{all[gone].id()}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -4,6 +4,7 @@ package ticket
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/hex"
 	"hash"
 	"sync"
 
@@ -46,6 +47,11 @@ func deriveKey(secret, purpose, room string) []byte {
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write([]byte("caddy-waitingroom\x00" + purpose + "\x00" + room))
 	return mac.Sum(nil)
+}
+
+// Fingerprint tells secrets apart, and gives none away.
+func Fingerprint(secret string) string {
+	return hex.EncodeToString(deriveKey(secret, "fingerprint", "")[:8])
 }
 
 func (s *scratch) signWith(mac hash.Hash) []byte {

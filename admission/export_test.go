@@ -1,0 +1,52 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// For the tests in package admission_test, which are outside so that they can import the store.
+
+const (
+	TickBatch = tickBatch
+	BriefSeat = briefSeat
+	MaxWait   = maxWait
+)
+
+var Opening = Time(time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC).UnixNano())
+
+func DefaultRules() Rules {
+	return Rules{
+		Capacity: 1000, IdleTimeout: 5 * time.Minute, Refresh: 6 * time.Second, TurnValidity: 90 * time.Second,
+		AbandonAfter: 5 * time.Minute, CookielessSeats: 10, Recovery: time.Minute,
+	}
+}
+
+// Remembered counts what the room holds of visitors who have no row.
+func (m *Memory) Remembered() int {
+	return m.spent.Len() + len(m.cookieless) + len(m.joins.current) + len(m.joins.previous)
+}
+
+// Check returns the first invariant that is broken.
+func (m *Memory) Check() error {
+	if m.queue.Count(present) > 0 && m.canSeatLocked() {
+		return errors.New("a seat is free while someone waits for it")
+	}
+	awaiting := 0
+	for _, row := range m.seats.Slice(0, MaxPage) {
+		if _, queued := m.queue.Get(row.ID); queued {
+			return errors.New("one identity has a seat and a place")
+		}
+		if row.Value.cookie == awaitingCookie {
+			awaiting++
+		}
+	}
+	for _, seats := range m.cookieless {
+		awaiting -= seats
+	}
+	if awaiting != 0 {
+		return fmt.Errorf("the count of cookieless seats is off by %d", awaiting)
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package store
+
+import (
+	"encoding/binary"
+	"sync/atomic"
+	"time"
+
+	"github.com/dgraph-io/ristretto/v2"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+const (
+	// A waiter who asks more often than this in a second is given the last answer again.
+	freshAnswers = 5
+	maxAnswers   = 10_000
+)
+
+// answers spares the store those who ask too often. It may forget any of them.
+type answers struct {
+	cache *ristretto.Cache[uint64, *answer]
+}
+
+type answer struct {
+	since admission.Time
+	asked atomic.Int32
+	last  atomic.Pointer[admission.Verdict]
+}
+
+func newAnswers() answers {
+	cache, _ := ristretto.NewCache(&ristretto.Config[uint64, *answer]{ // it fails only on a zero here
+		NumCounters: 10 * maxAnswers, MaxCost: maxAnswers, BufferItems: 64, IgnoreInternalCost: true,
+	})
+	return answers{cache}
+}
+
+// close waits, since requests that began under an old config may still use the cache.
+func (a answers) close() { time.AfterFunc(time.Minute, a.cache.Close) }
+
+func keyOf(req *admission.Request) uint64 { return binary.LittleEndian.Uint64(req.Claim.ID[:]) }
+
+func (a answers) current(at admission.Time, req *admission.Request) *answer {
+	if found, ok := a.cache.Get(keyOf(req)); ok && at.Sub(found.since) < time.Second {
+		return found
+	}
+	return nil
+}
+
+func (a answers) repeat(at admission.Time, req *admission.Request) (admission.Verdict, bool) {
+	if !req.HasTicket || req.Purpose == admission.Prefetch {
+		return admission.Verdict{}, false
+	}
+	if found := a.current(at, req); found != nil && found.asked.Add(1) >= freshAnswers {
+		if last := found.last.Load(); last.Outcome != admission.Admitted && last.Claim.ID == req.Claim.ID {
+			return *last, true
+		}
+	}
+	return admission.Verdict{}, false
+}
+
+func (a answers) note(at admission.Time, req *admission.Request, verdict *admission.Verdict) {
+	if !req.HasTicket || req.Purpose == admission.Prefetch {
+		return
+	}
+	if found := a.current(at, req); found != nil {
+		found.last.Store(verdict)
+	} else if verdict.Position > 0 {
+		added := &answer{since: at}
+		added.last.Store(verdict)
+		a.cache.Set(keyOf(req), added, 1)
+	}
+}

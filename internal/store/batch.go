@@ -1,0 +1,76 @@
+package store
+
+import (
+	"sync"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+const (
+	// A request is sent at once while fewer calls than this are under way. Otherwise it shares
+	// the next call with others, since starting the script costs more than several decisions.
+	eagerCalls = 2
+	// maxBatch bounds the work of one call.
+	maxBatch = 64
+)
+
+// batch is the requests of one script call.
+type batch struct {
+	at       admission.Time // of the first request
+	deadline time.Time
+	requests writer
+	size     int
+
+	done chan struct{}
+	// These are set by then.
+	figures  figures
+	verdicts reader
+	err      error
+}
+
+type batcher struct {
+	send func(*batch)
+
+	mu       sync.Mutex
+	open     *batch
+	underWay int
+}
+
+// ask returns the batch that answered a request, and the request's index in it.
+func (b *batcher) ask(at admission.Time, req *admission.Request) (*batch, int) {
+	b.mu.Lock()
+	if b.open == nil {
+		b.open = &batch{at: at, deadline: time.Now().Add(Timeout), done: make(chan struct{})}
+	}
+	mine, index := b.open, b.open.size
+	mine.requests, mine.size = mine.requests.request(req, 0), index+1
+	ready := b.takeLocked()
+	b.mu.Unlock()
+
+	if ready != nil {
+		b.run(ready)
+	}
+	<-mine.done
+	return mine, index
+}
+
+func (b *batcher) takeLocked() (ready *batch) {
+	if b.open != nil && (b.underWay < eagerCalls || b.open.size == maxBatch) {
+		ready, b.open = b.open, nil
+		b.underWay++
+	}
+	return ready
+}
+
+func (b *batcher) run(ready *batch) {
+	b.send(ready)
+	b.mu.Lock()
+	b.underWay--
+	next := b.takeLocked()
+	b.mu.Unlock()
+	close(ready.done)
+	if next != nil {
+		go b.run(next) // last, so that it is the next goroutine to run
+	}
+}
