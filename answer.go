@@ -43,6 +43,10 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admissi
 		body = append(body, '\n')
 	}
 
+	if decision.Outcome == admission.Unavailable && purpose != admission.Poll {
+		status = http.StatusServiceUnavailable
+	}
+
 	h.allowOrigin(w, r)
 	header := w.Header()
 	header.Set("Content-Type", contentType)
@@ -67,7 +71,7 @@ func (h *handler) stateOf(decision *room.Decision) page.State {
 		NoTicket: !decision.HadTicket && decision.Uncounted == "",
 		Message:  decision.Message, Active: decision.Active, Capacity: decision.Capacity,
 	}
-	if decision.Outcome != admission.Admitted {
+	if decision.Outcome != admission.Admitted && !decision.Blind {
 		state.Waiting = new(decision.Waiting)
 	}
 	if decision.Position > 0 {

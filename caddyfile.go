@@ -212,8 +212,10 @@ func (d *directive) checkRoomOptions() error {
 			d.DeclaredAt[option] = d.lineOf(option) // only the server's own environment can fill it in
 		}
 	}
-	if d.roomOptions["bot_ranges"] != nil {
-		d.DeclaredAt["bot_ranges"] = d.lineOf("bot_ranges") // and only it reads the files
+	for _, option := range []string{"bot_ranges", "store"} {
+		if d.roomOptions[option] != nil {
+			d.DeclaredAt[option] = d.lineOf(option) // and only it reads the files
+		}
 	}
 	if !configured {
 		d.State[stateKey] = d

@@ -99,6 +99,9 @@ func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 		"cors_origins https://a.com/app": `with no path`,
 		"message two words":              `message "two words": want up to 500 characters of text, as one word or in quotes`,
 		"verified_bots yes":              `verified_bots "yes": want on or off`,
+		"store redis://:hunter2@a":       `store needs a secret`,
+		"store hunter2@a:6379":           `store of 14 characters: want a valkey://`,
+		"on_store_error fail":            `on_store_error "fail": want open or closed`,
 		"capcity 5":                      `unknown option "capcity": want mode, capacity, `,
 	} {
 		_, err := adapt(":80 {\nwaiting_room {\nmax_queue 5\n" + line + "\n}\n}")

@@ -73,6 +73,9 @@ func (o *useOptions) resolve(given settings.Given) (config room.Config, err erro
 	if config.AlertWebhook, err = fillInWebhook(resolved.AlertWebhook); err != nil {
 		return config, o.cite("alert_webhook", err)
 	}
+	if config.Store, err = fillInStore(resolved.Store); err != nil {
+		return config, o.cite("store", err)
+	}
 	if config.Bots, err = crawlers.Resolve(resolved.BotRanges); err != nil {
 		return config, o.cite("bot_ranges", err)
 	}

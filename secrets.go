@@ -8,6 +8,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
 
 var mistypedPlaceholder = regexp.MustCompile(`(?i)\{\s*(env|file)\b|\b(env|file)\.[\w./-]+\}|\{[\w.$ -]{8,}\}`)
@@ -45,4 +46,19 @@ func fillInWebhook(text string) (string, error) {
 		return "", fmt.Errorf("alert_webhook, with its placeholders filled in: want %s", settings.WantWebhook)
 	}
 	return filled, err
+}
+
+func fillInStore(text string) (*store.Address, error) {
+	if text == "" {
+		return nil, nil
+	}
+	filled, err := fillIn("store", text)
+	if err != nil {
+		return nil, err
+	}
+	address, err := store.ParseURL(filled)
+	if err != nil {
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	return address, nil
 }

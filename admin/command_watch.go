@@ -49,9 +49,19 @@ func (t *terminal) printStatuses(statuses ...room.Status) {
 		if s.Rehearsal != nil {
 			note = fmt.Sprintf("%d visitors: would admit %d, would queue %d", s.Population, s.WouldAdmit, s.WouldQueue)
 		}
+		if s.Store != nil && !s.Store.Up {
+			note = fmt.Sprintf("store down for %d s, failing %s: %s", s.Store.DownSeconds, s.Store.OnError, s.Store.Error)
+		}
 		rows = append(rows, []any{s.Name, s.Mode, s.Gate, s.Capacity, s.Inside, s.Called, s.Waiting, wait, s.AdmittedLastMinute, note})
 	}
 	t.printTable(rows...)
+	for _, s := range statuses {
+		if s.Store != nil {
+			for _, warning := range s.Store.Warnings {
+				t.PrintErrf("Warning for %s: %s\n", s.Name, warning)
+			}
+		}
+	}
 }
 
 func statusCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
 
 type route struct {
@@ -76,6 +77,9 @@ func (c *call) follow(route *route, segments []string) error {
 	err := route.serve(c)
 	if errors.As(err, new(room.RefusedError)) || errors.As(err, new(export.OptionError)) {
 		return fail(http.StatusBadRequest, "%w", err)
+	}
+	if errors.Is(err, store.ErrDown) {
+		return fail(http.StatusServiceUnavailable, "%w", err)
 	}
 	return err
 }

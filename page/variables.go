@@ -103,6 +103,9 @@ func (s *State) FillVariables(header string) {
 	if len(fields) < 2 || languages[fields[0]] == nil {
 		return
 	}
+	if s.Waiting == nil && s.Status == fields[1] {
+		return // the store did not answer this time, and the last figures are better than none
+	}
 	s.Variables = make(map[string]string, len(fields))
 	for _, name := range fields[2:] {
 		if v, known := variables[name]; known && (!v.byStatus || s.Status != fields[1]) {

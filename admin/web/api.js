@@ -21,6 +21,7 @@
  * @property {number} [would_admit]
  * @property {number} [would_queue]
  * @property {boolean} [saturated]
+ * @property {{up: boolean, on_store_error: "open" | "closed", error?: string, nodes: number, warnings: string[]}} [store]
  * @property {string} [warning]
  *
  * @typedef {{name: string, help: string, want: string, number: boolean, choices?: string[], suggested?: string}} Field

@@ -59,6 +59,7 @@ function card(context, name) {
       h("div", {}, h("dt", {}, label), h("dd", { "data-figure": label }, value), h("dd", { class: "soft" }, note))));
     facts.textContent = [
       `Capacity ${number(status.capacity)}`, status.surge > 0 && `Surge ${number(status.surge)} a minute`, counted(status.conditional_pages, "conditional page"),
+      status.store?.up && `${counted(status.store.nodes, "node")} on the store`,
     ].filter(Boolean).join(" · ");
     redraw(links, status.mode, () => [
       h("a", { href: `#/${name}/inside` }, status.mode === "monitor" ? "Rehearsal table" : "Inside table"),
@@ -92,7 +93,11 @@ function figuresOf(status) {
 /** @param {Status} status */
 function warnings(status) {
   const manyRejected = Math.max(MANY_REJECTED.least, MANY_REJECTED.share * (status.active + status.waiting));
+  const { store } = status;
+  const others = store?.on_store_error === "open" ? "everyone else is let in too" : "everyone else is turned away";
   return [
+    store?.up === false && `The store is down, and these figures are the last known.${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
+    ...(store?.warnings ?? []).map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
     status.mode === "active" && status.gate === "released" && "Released: everyone is let in, and nothing protects the backend.",
     status.hold_seconds > 0 && "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
     status.backlog && "The backlog alert is on.",

@@ -35,21 +35,46 @@ type Point struct {
 }
 
 type bucket struct {
-	start             time.Time
-	samples           int
-	sum               Sample
-	responses, errors int
-	logLatency        float64
+	start     time.Time
+	samples   int
+	sum       Sample
+	responses Responses
+}
+
+// Responses sums up some of the backend's.
+type Responses struct {
+	Count, Errors int
+	// LogLatency adds up the logarithms of their milliseconds.
+	LogLatency float64
+}
+
+// Response is the sum of one.
+func Response(latency time.Duration, failed bool) Responses {
+	r := Responses{Count: 1, LogLatency: math.Log(max(latency.Seconds()*1000, 0.01))}
+	if failed {
+		r.Errors = 1
+	}
+	return r
+}
+
+// Plus returns the sum of both.
+func (r Responses) Plus(other Responses) Responses {
+	return Responses{r.Count + other.Count, r.Errors + other.Errors, r.LogLatency + other.LogLatency}
+}
+
+// Minus returns what was added to an earlier sum.
+func (r Responses) Minus(earlier Responses) Responses {
+	return Responses{r.Count - earlier.Count, r.Errors - earlier.Errors, r.LogLatency - earlier.LogLatency}
 }
 
 func (b *bucket) point() Point {
 	mean := func(sum int) int { return (sum + b.samples/2) / b.samples }
 	p := Point{
-		Time: b.start.UTC(), Seconds: b.samples, Capacity: b.sum.Capacity, Responses: b.responses, Errors: b.errors,
+		Time: b.start.UTC(), Seconds: b.samples, Capacity: b.sum.Capacity, Responses: b.responses.Count, Errors: b.responses.Errors,
 		Inside: mean(b.sum.Inside), Waiting: mean(b.sum.Waiting), AdmittedPerMinute: mean(b.sum.AdmittedLastMinute),
 	}
-	if b.responses > 0 {
-		p.LatencyMS = math.Round(100*math.Exp(b.logLatency/float64(b.responses))) / 100
+	if p.Responses > 0 {
+		p.LatencyMS = math.Round(100*math.Exp(b.responses.LogLatency/float64(p.Responses))) / 100
 	}
 	return p
 }
@@ -88,16 +113,9 @@ func (h *History) Add(now time.Time, s Sample) {
 	})
 }
 
-// AddResponse takes one response of the backend.
-func (h *History) AddResponse(now time.Time, latency time.Duration, failed bool) {
-	logLatency := math.Log(max(latency.Seconds()*1000, 0.01))
-	h.update(now, func(b *bucket) {
-		b.responses++
-		b.logLatency += logLatency
-		if failed {
-			b.errors++
-		}
-	})
+// AddResponses takes responses of the backend.
+func (h *History) AddResponses(now time.Time, r Responses) {
+	h.update(now, func(b *bucket) { b.responses = b.responses.Plus(r) })
 }
 
 // Points returns the points from a time on, oldest first. No two overlap.

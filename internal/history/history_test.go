@@ -12,8 +12,8 @@ func TestPointSumsUpItsStretch(t *testing.T) {
 	for second := range 5 {
 		h.Add(start.Add(time.Duration(second)*time.Second), Sample{Inside: 10 * second, Waiting: 3, Capacity: 50 + second, AdmittedLastMinute: 7})
 	}
-	h.AddResponse(start, 10*time.Millisecond, false)
-	h.AddResponse(start, time.Second, true)
+	h.AddResponses(start, Response(10*time.Millisecond, false))
+	h.AddResponses(start, Response(time.Second, true))
 	want := Point{Time: start, Seconds: 5, Inside: 20, Waiting: 3, Capacity: 54, AdmittedPerMinute: 7, Responses: 2, Errors: 1, LatencyMS: 100}
 	if got := h.Points(time.Time{}); len(got) != 1 || got[0] != want {
 		t.Errorf("got %+v", got)

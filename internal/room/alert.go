@@ -1,13 +1,9 @@
 package room
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -21,23 +17,20 @@ const (
 	clearShare = 0.8
 	clearAfter = 10 * time.Second
 
-	webhookTimeout = 5 * time.Second
-	webhookTries   = 3
-	webhookPause   = 5 * time.Second
 	// pendingAlerts bounds what waits for a slow receiver.
 	pendingAlerts = 16
 )
 
-// backlogAlert belongs to the room's watch goroutine.
-type backlogAlert struct {
-	on       bool
-	lastHigh admission.Time
+// alerts belongs to the room's watch goroutine.
+type alerts struct {
+	lastHigh  admission.Time
+	storeDown bool
 	// Event handlers and the webhook can each be slow, so each has a goroutine that keeps its order.
 	events, posts chan func()
 }
 
-func newBacklogAlert() *backlogAlert {
-	a := &backlogAlert{events: make(chan func(), pendingAlerts), posts: make(chan func(), pendingAlerts)}
+func newAlerts() *alerts {
+	a := &alerts{events: make(chan func(), pendingAlerts), posts: make(chan func(), pendingAlerts)}
 	for _, jobs := range []chan func(){a.events, a.posts} {
 		go func() {
 			for job := range jobs {
@@ -48,33 +41,64 @@ func newBacklogAlert() *backlogAlert {
 	return a
 }
 
-func (a *backlogAlert) stop() {
+func (a *alerts) stop() {
 	close(a.events)
 	close(a.posts)
 }
 
-func (a *backlogAlert) check(at admission.Time, s *state, status *Status) (on bool) {
+func (a *alerts) checkBacklog(at admission.Time, s *state, status *Status, alerting *atomic.Bool) {
 	enabled := s.BacklogAlert > 0 && s.Mode == settings.Active
-	if enabled && float64(status.Waiting) >= clearShare*float64(s.BacklogAlert) {
+	// While tables are made again, the queue is short only because people have yet to come back.
+	if enabled && (float64(status.Waiting) >= clearShare*float64(s.BacklogAlert) || status.HoldSeconds > 0) {
 		a.lastHigh = at
 	}
-	switch {
-	case !a.on && enabled && status.Waiting >= s.BacklogAlert:
-		a.on = true
-		s.host.Log.Warn("backlog: the queue has reached backlog_alert", zap.Int("waiting", status.Waiting), zap.Int("threshold", s.BacklogAlert))
-		a.announce(s, status, "waiting_room_backlog", "Waiting room %s on %s: %d waiting, which reaches the alert level of %d.")
-	case a.on && (!enabled || at.Sub(a.lastHigh) >= clearAfter):
-		a.on = false
-		s.host.Log.Info("backlog cleared", zap.Int("waiting", status.Waiting), zap.Int("threshold", s.BacklogAlert))
-		a.announce(s, status, "waiting_room_backlog_cleared", "Waiting room %s on %s: the backlog alert is over, with %d waiting and an alert level of %d.")
+	on := enabled && (status.Waiting >= s.BacklogAlert || alerting.Load() && at.Sub(a.lastHigh) < clearAfter)
+	if on == alerting.Load() {
+		return
 	}
-	return a.on
+	first := true
+	if s.cluster != nil {
+		var err error
+		if first, err = s.cluster.node.SetAlerting(at, on); err != nil {
+			return
+		}
+	}
+	if alerting.Store(on); !first {
+		return
+	}
+	data := map[string]any{"room": status.Name, "waiting": status.Waiting, "threshold": s.BacklogAlert, "eta_seconds": status.ETASeconds}
+	fields := []zap.Field{zap.Int("waiting", status.Waiting), zap.Int("threshold", s.BacklogAlert)}
+	if on {
+		s.host.Log.Warn("backlog: the queue has reached backlog_alert", fields...)
+		a.announce(s, "waiting_room_backlog", data, fmt.Sprintf("%d waiting, which reaches the alert level of %d.", status.Waiting, s.BacklogAlert))
+	} else {
+		s.host.Log.Info("backlog cleared", fields...)
+		a.announce(s, "waiting_room_backlog_cleared", data, fmt.Sprintf("the backlog alert is over, with %d waiting and an alert level of %d.", status.Waiting, s.BacklogAlert))
+	}
 }
 
-func (a *backlogAlert) announce(s *state, status *Status, event, format string) {
-	data := map[string]any{"room": status.Name, "waiting": status.Waiting, "threshold": s.BacklogAlert, "eta_seconds": status.ETASeconds}
+// checkStore speaks for this node alone: without the store it cannot know what the others have said.
+func (a *alerts) checkStore(s *state, status *Status) {
+	store := status.Store
+	switch {
+	case store == nil:
+		a.storeDown = false
+	case !a.storeDown && store.DownSeconds > 0: // one slow call is no outage
+		a.storeDown = true
+		s.host.Log.Error("the store is down; insiders go on, and on_store_error applies to the others after 5 s",
+			zap.Stringer("store", s.config.Store), zap.String("on_store_error", store.OnError), zap.String("error", store.Error))
+		a.announce(s, "waiting_room_store_down", map[string]any{"room": status.Name, "on_store_error": store.OnError, "error": store.Error},
+			fmt.Sprintf("the store is down, and the room fails %s.", store.OnError))
+	case a.storeDown && store.Up:
+		a.storeDown = false
+		s.host.Log.Info("the store is up again", zap.Stringer("store", s.config.Store))
+		a.announce(s, "waiting_room_store_up", map[string]any{"room": status.Name}, "the store is up again.")
+	}
+}
+
+func (a *alerts) announce(s *state, event string, data map[string]any, text string) {
 	body := maps.Clone(data)
-	body["event"], body["text"] = event, fmt.Sprintf(format, status.Name, hostName(), status.Waiting, s.BacklogAlert)
+	body["event"], body["text"] = event, fmt.Sprintf("Waiting room %s on %s: %s", data["room"], hostName(), text)
 
 	queue := func(jobs chan func(), job func()) {
 		select {
@@ -91,34 +115,4 @@ func (a *backlogAlert) announce(s *state, status *Status, event, format string) 
 			}
 		})
 	}
-}
-
-// A redirect would turn the POST into a GET, and the alert would seem delivered.
-var webhookClient = &http.Client{Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-func postWithRetries(webhook string, body map[string]any) error {
-	raw, err := json.Marshal(body)
-	if err != nil {
-		return err
-	}
-	for try := 1; ; try++ {
-		again, err := post(webhook, raw)
-		if !again || try == webhookTries {
-			return err
-		}
-		time.Sleep(webhookPause)
-	}
-}
-
-func post(webhook string, body []byte) (again bool, err error) {
-	response, err := webhookClient.Post(webhook, "application/json", bytes.NewReader(body))
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		// The URL is a secret. After a timeout the alert may have arrived, and must not come twice.
-		return !withURL.Timeout(), withURL.Err
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests, fmt.Errorf("status %d", response.StatusCode)
-	}
-	return false, nil
 }

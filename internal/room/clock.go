@@ -13,3 +13,11 @@ var processStart = time.Now()
 func now() admission.Time {
 	return admission.Time(processStart.UnixNano()).Add(time.Since(processStart))
 }
+
+// now is the time on the clock that the tables and tickets go by.
+func (s *state) now() admission.Time {
+	if s.cluster != nil {
+		return s.cluster.node.Now(now())
+	}
+	return now()
+}

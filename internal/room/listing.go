@@ -1,6 +1,7 @@
 package room
 
 import (
+	"cmp"
 	"iter"
 	"os"
 	"sync"
@@ -36,7 +37,7 @@ type Listing struct {
 	Rows iter.Seq2[[]any, error]
 }
 
-var hostName = sync.OnceValue(func() any {
+var hostName = sync.OnceValue(func() string {
 	name, _ := os.Hostname() // without one, the column is empty
 	return name
 })
@@ -54,7 +55,7 @@ func (r *Room) List(table TableName, offset, limit int) (Listing, error) {
 			} else if seat.Called {
 				state = "called"
 			}
-			return []any{seat.ID.String(), state, shown(seat.LastSeen), shown(seat.Expires), hostName()}
+			return []any{seat.ID.String(), state, shown(seat.LastSeen), shown(seat.Expires), cmp.Or(seat.Source, hostName())}
 		})
 	}
 	return list(s.tables, tables.Places, offset, limit, func(place admission.Place) []any {
@@ -62,8 +63,8 @@ func (r *Room) List(table TableName, offset, limit int) (Listing, error) {
 		if place.Present {
 			state = "present"
 		}
-		waited := max(0, int(now().Sub(place.Joined).Seconds()))
-		return []any{place.Position, place.ID.String(), state, shown(place.Joined), waited, shown(place.LastSeen), hostName()}
+		waited := max(0, int(s.now().Sub(place.Joined).Seconds()))
+		return []any{place.Position, place.ID.String(), state, shown(place.Joined), waited, shown(place.LastSeen), cmp.Or(place.Source, hostName())}
 	})
 }
 

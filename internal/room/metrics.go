@@ -27,8 +27,9 @@ type counters struct {
 func (c *counters) init(room string) {
 	c.refusals = map[admission.Outcome]*atomic.Uint64{
 		admission.Waiting: {}, admission.Full: {}, admission.Limited: {}, admission.Paused: {}, admission.Closed: {},
+		admission.Unavailable: {},
 	}
-	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}}
+	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}, FailedOpen: {}}
 	c.waits = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: metricPrefix + "wait_seconds", Help: "Time from first contact to entry, including those who walked in.",
 		ConstLabels: prometheus.Labels{"room": room},
@@ -45,11 +46,21 @@ func (c *counters) count(verdict *admission.Verdict, purpose admission.Purpose) 
 	}
 }
 
-func (c *counters) carryOverLocked(ended tables) {
-	if status, err := ended.Status(now()); err == nil {
-		c.carried.Abandoned += status.Abandoned
-		c.carried.MissedTurns += status.MissedTurns
+func (c *counters) carryOverLocked(ended admission.Totals) {
+	c.carried.Abandoned += ended.Abandoned
+	c.carried.MissedTurns += ended.MissedTurns
+}
+
+func (r *Room) totals() admission.Totals {
+	r.counters.carrying.Lock()
+	defer r.counters.carrying.Unlock()
+	totals := r.counters.carried
+	if tables := r.current().tables; tables != nil {
+		current := tables.Totals()
+		totals.Abandoned += current.Abandoned
+		totals.MissedTurns += current.MissedTurns
 	}
+	return totals
 }
 
 // Collect sends the room's metrics.
@@ -57,11 +68,8 @@ func (r *Room) Collect(out chan<- prometheus.Metric) {
 	if !r.Started() {
 		return
 	}
-	c := &r.counters
-	c.carrying.Lock()
+	c, totals := &r.counters, r.totals()
 	status, err := r.Status()
-	carried := c.carried
-	c.carrying.Unlock()
 	if err != nil {
 		return
 	}
@@ -90,10 +98,15 @@ func (r *Room) Collect(out chan<- prometheus.Metric) {
 		gauge("population", "Visitors in a rehearsal.", status.Population)
 		gauge("would_queue", "Visitors in a rehearsal who would be waiting.", status.WouldQueue)
 	}
+	if store := status.Store; store != nil {
+		gauge("store_up", "1 while this node reaches the store.", map[bool]int{true: 1}[store.Up])
+		gauge("store_nodes", "Nodes that share the room.", store.Nodes)
+		gauge("store_warnings", "Problems with the store's set-up, such as nodes that differ.", len(store.Warnings))
+	}
 
 	counter("admissions_total", "Visitors who took a seat.", c.admissions.Load())
-	counter("abandonments_total", "Places lost through silence.", carried.Abandoned+status.totals.Abandoned)
-	counter("missed_turns_total", "Turns that were not taken.", carried.MissedTurns+status.totals.MissedTurns)
+	counter("abandonments_total", "Places lost through silence.", totals.Abandoned)
+	counter("missed_turns_total", "Turns that were not taken.", totals.MissedTurns)
 	counter("tickets_rejected_total", "Requests whose cookie did not verify.", status.TicketsRejected)
 	for outcome, n := range c.refusals {
 		counter("refusals_total", "Requests, other than polls, that were not let in.", n.Load(), "status", string(outcome))

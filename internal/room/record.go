@@ -26,12 +26,25 @@ type liveRecord struct {
 	Gate      Gate               `json:"gate,omitempty"`
 	ClearedAt admission.Time     `json:"cleared_at,omitempty"`
 	Overrides settings.Overrides `json:"overrides,omitempty"`
+	// Revision is when the record was last changed. Nodes that share a store take the latest.
+	Revision admission.Time `json:"revision,omitempty"`
 }
 
 func (l *liveRecord) gate() Gate { return cmp.Or(l.Gate, Normal) }
 
 func (l *liveRecord) isEmpty() bool {
 	return l.gate() == Normal && l.ClearedAt == 0 && len(l.Overrides) == 0
+}
+
+func (l liveRecord) encode() []byte {
+	l.Version = liveVersion
+	raw, _ := json.Marshal(l) // strings and whole numbers cannot fail
+	return raw
+}
+
+// revise makes the record later than it was, whatever the clock says.
+func (l *liveRecord) revise(at admission.Time) {
+	l.Revision = max(at-at%admission.Time(admission.Resolution), l.Revision.Add(admission.Resolution))
 }
 
 func parseLive(raw []byte) (live liveRecord, err error) {
@@ -44,8 +57,6 @@ func parseLive(raw []byte) (live liveRecord, err error) {
 	if _, known := gates[live.gate()]; !known {
 		return live, fmt.Errorf("%.40q is no gate", live.Gate)
 	}
-	// If the clock has gone back since, a time in the future would void every new ticket too.
-	live.ClearedAt = min(live.ClearedAt, now())
 	return live, live.Overrides.Check()
 }
 
@@ -62,6 +73,8 @@ func loadLive(ctx context.Context, room string, host Host) (live liveRecord, rea
 	}
 	live, damage := parseLive(raw)
 	if damage == nil {
+		// If the clock has gone back since, a time in the future would void every new ticket too.
+		live.ClearedAt = min(live.ClearedAt, now())
 		return live, true
 	}
 	aside := key + ".damaged-" + time.Now().UTC().Format("20060102T150405")
@@ -92,14 +105,9 @@ func (r *Room) saveLive(s *state) error {
 		if latest == offState {
 			latest = s
 		}
-		live := latest.live
-		live.Version = liveVersion
-		raw, err := json.Marshal(live)
-		if err == nil {
-			writing, cancel := context.WithTimeout(context.Background(), storageTimeout)
-			defer cancel()
-			err = latest.host.Storage.Store(writing, storageKey(r.name, liveFile), raw)
-		}
+		writing, cancel := context.WithTimeout(context.Background(), storageTimeout)
+		defer cancel()
+		err := latest.host.Storage.Store(writing, storageKey(r.name, liveFile), latest.live.encode())
 		r.unsaved.Store(err != nil)
 		return nil, err
 	})
@@ -109,11 +117,15 @@ func (r *Room) saveLive(s *state) error {
 	return err
 }
 
+func (s *state) logEnded(ended map[string]string) {
+	for name, why := range ended {
+		s.host.Log.Warn("a live setting has ended, because "+why, zap.String("option", name))
+	}
+}
+
 func (s *state) logLoad(ended map[string]string) {
 	log := s.host.Log
-	for name, why := range ended {
-		log.Warn("a live setting has ended, because "+why, zap.String("option", name))
-	}
+	s.logEnded(ended)
 	if len(s.live.Overrides) > 0 {
 		log.Warn("live settings override the config", zap.Any("overrides", s.live.Overrides))
 	}

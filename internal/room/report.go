@@ -33,8 +33,8 @@ type Status struct {
 	Backlog bool `json:"backlog"`
 	// Rehearsal is nil unless the mode is monitor.
 	*Rehearsal
-
-	totals admission.Totals
+	// Store is nil for a room in memory. While it is down, the figures are the last that were known.
+	Store *StoreStatus `json:"store,omitempty"`
 }
 
 // Rehearsal is what an active room would be doing.
@@ -61,7 +61,7 @@ func (r *Room) statusOf(s *state) (Status, error) {
 		Inside: counts.Inside, Called: counts.Called, Active: counts.Inside + counts.Called, Waiting: counts.Waiting,
 		AdmittedLastMinute: counts.AdmittedLastMinute, ETASeconds: WholeSeconds(counts.Wait),
 		TicketsOut: counts.TicketsOut, TicketsRejected: r.counters.ticketsRejected.Load(),
-		RejectedLastMinute: r.rejectedLastMinute.Load(), Backlog: r.alerting.Load(), totals: counts.Totals,
+		RejectedLastMinute: r.rejectedLastMinute.Load(), Backlog: r.alerting.Load(),
 		HoldSeconds: WholeSeconds(counts.Hold),
 	}
 	for _, use := range s.config.Uses {
@@ -70,6 +70,9 @@ func (r *Room) statusOf(s *state) (Status, error) {
 				status.ConditionalPages++
 			}
 		}
+	}
+	if s.cluster != nil {
+		status.Store = s.cluster.status(s)
 	}
 	if s.Mode == settings.Monitor {
 		status.Rehearsal = &Rehearsal{counts.Population, counts.WouldAdmit, counts.Population - counts.WouldAdmit, counts.Saturated}

@@ -16,6 +16,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
@@ -29,8 +30,10 @@ type Config struct {
 	// Secrets and AlertWebhook have their placeholders filled in.
 	Secrets      []string
 	AlertWebhook string
-	Bots         crawlers.Sources
-	Uses         []Use
+	// Store is nil for tables in memory.
+	Store *store.Address
+	Bots  crawlers.Sources
+	Uses  []Use
 }
 
 // Host is what a room needs of the running Caddy.
@@ -48,7 +51,8 @@ type Room struct {
 
 	state           atomic.Pointer[state] // nil until Apply or Close
 	started, closed chan struct{}
-	reportLateStart func()
+	// awaitStart waits once, for all callers together.
+	awaitStart func()
 
 	keepers  keepers
 	counters counters
@@ -81,6 +85,7 @@ type state struct {
 	// emptyMonitorKey is what monitor_key comes to if its placeholders are all empty.
 	emptyMonitorKey string
 	signer          *ticket.Signer
+	cluster         *cluster         // nil without a store
 	tables          *running         // nil when the mode is off
 	bots            *crawlers.Ranges // nil also when verified_bots is
 }
@@ -93,8 +98,12 @@ var offState = &state{Settings: settings.Settings{Mode: settings.Off}}
 func New(name string, log *zap.Logger) *Room {
 	r := &Room{name: name, started: make(chan struct{}), closed: make(chan struct{})}
 	r.counters.init(name)
-	r.reportLateStart = sync.OnceFunc(func() {
-		log.Error("letting requests pass uncounted, because the room has not started yet", zap.String("room", name))
+	r.awaitStart = sync.OnceFunc(func() {
+		select {
+		case <-r.started:
+		case <-time.After(startTimeout):
+			log.Error("letting requests pass uncounted, because the room has not started yet", zap.String("room", name))
+		}
 	})
 	return r
 }
@@ -114,17 +123,25 @@ func (r *Room) Apply(config Config, host Host) {
 
 	// Generated secrets go on verifying beside configured ones, so that setting `secret` is a rotation too.
 	r.secrets = slices.Concat(config.Secrets, r.secret.load(ctx, r.name, host, len(config.Secrets) == 0))
-	live := cmp.Or(r.state.Load(), offState).live
+	previous := cmp.Or(r.state.Load(), offState)
+	live := previous.live
 	if !r.liveRead {
 		live, r.liveRead = loadLive(ctx, r.name, host)
 	}
 	var ended map[string]string
 	live.Overrides, ended = live.Overrides.Under(config.Given)
 
+	next := &state{config: config, live: live, host: host, cluster: previous.cluster}
+	if !config.Store.Equal(previous.config.Store) {
+		next.cluster = newCluster(r, config.Store)
+	}
 	first := !r.Started()
-	s := r.enactLocked(config, live, host, true)
+	s := r.enactLocked(next, true)
 	if first {
 		go r.watch()
+	}
+	if s.cluster != nil {
+		s.cluster.loadedLocked()
 	}
 	s.logLoad(ended)
 	// Not on every load: another instance on the same storage may have made the latest change.
@@ -133,12 +150,17 @@ func (r *Room) Apply(config Config, host Host) {
 	}
 }
 
-// enactLocked puts a config and live changes, which must go together, into force.
-func (r *Room) enactLocked(config Config, live liveRecord, host Host, reloaded bool) *state {
-	previous := cmp.Or(r.state.Load(), offState)
-	next := &state{config: config, live: live, host: host, formerCookieName: previous.formerCookieName}
+// with begins the state that follows a live change.
+func (s *state) with(live liveRecord) *state {
+	return &state{config: s.config, live: live, host: s.host, cluster: s.cluster}
+}
+
+// enactLocked completes a state from its config and live changes, which must go together, and puts it into force.
+func (r *Room) enactLocked(next *state, reloaded bool) *state {
+	previous, config, live, host := cmp.Or(r.state.Load(), offState), next.config, next.live, next.host
+	next.formerCookieName = previous.formerCookieName
 	next.Settings, _ = live.Overrides.Over(config.Given).Resolve()
-	next.Gate, next.ClearedAt = gates[live.gate()], live.ClearedAt
+	next.Gate, next.ClearedAt, next.Revision = gates[live.gate()], live.ClearedAt, live.Revision
 	if next.Ended = previous.Ended; previous.Mode == settings.Active && next.Mode != settings.Active {
 		next.Ended = previous.tables.epoch
 	}
@@ -150,10 +172,10 @@ func (r *Room) enactLocked(config Config, live liveRecord, host Host, reloaded b
 	next.signer = ticket.NewSigner(r.name, next.Bind, r.secrets[0], r.secrets[1:]...)
 
 	if next.Mode != settings.Off {
-		if next.tables = previous.tables; previous.Mode == next.Mode {
-			next.tables.Configure(next.Rules)
+		if next.tables = previous.tables; previous.Mode == next.Mode && previous.cluster == next.cluster {
+			next.tables.configure(&next.Settings)
 		} else {
-			next.tables = startTables(&next.Settings, &r.keepers)
+			next.tables = startTables(next, &r.keepers)
 		}
 		if next.VerifiedBots {
 			if next.bots = previous.bots; reloaded || next.bots == nil {
@@ -184,7 +206,10 @@ func (r *Room) replaceLocked(next *state) {
 	}
 	if previous.tables != nil && previous.tables != next.tables {
 		close(previous.tables.stop)
-		r.counters.carryOverLocked(previous.tables)
+		r.counters.carryOverLocked(previous.tables.Totals())
+	}
+	if previous.cluster != nil && previous.cluster != next.cluster {
+		previous.cluster.leave()
 	}
 	if previous.bots != nil && previous.bots != next.bots {
 		previous.bots.Stop()
@@ -196,11 +221,6 @@ func (r *Room) current() *state {
 	if s := r.state.Load(); s != nil {
 		return s
 	}
-	select {
-	case <-r.started:
-		return r.state.Load()
-	case <-time.After(startTimeout):
-		r.reportLateStart()
-		return offState
-	}
+	r.awaitStart()
+	return cmp.Or(r.state.Load(), offState)
 }

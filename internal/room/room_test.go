@@ -36,9 +36,13 @@ func withTicket(d Decision) Visitor { return Visitor{Cookies: []string{d.CookieN
 
 func TestFirstRequestWaitsForTheRoomButNotForEver(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
-		if got := r.Visit(Visitor{}); got.Uncounted != RoomOff {
-			t.Errorf("a room that never started decided %+v", got)
+		began := time.Now()
+		r.IsBot(&Visitor{})
+		if got := r.Visit(Visitor{}); got.Uncounted != RoomOff || time.Since(began) != startTimeout {
+			t.Errorf("a room that never started decided %+v after %v", got, time.Since(began))
 		}
+	})
+	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
 		time.AfterFunc(time.Second, start)
 		if got := r.Visit(Visitor{}); got.Uncounted != "" || got.Ticket == "" {
 			t.Errorf("a room that was starting decided %+v", got)

@@ -55,41 +55,56 @@ const lateReadTimeout = 500 * time.Millisecond
 
 type liveChange func(s *state, live *liveRecord) (details []zap.Field, err error)
 
-// steer makes one live change. It takes effect before it is stored, since an
-// emergency must not wait for storage; the warning says if it could not be.
+// steer makes one live change. It takes effect before it is in Caddy's storage, since an
+// emergency must not wait for that; the warning says if it could not be stored, or shared.
 func (r *Room) steer(what, by string, change liveChange) (warning string, err error) {
-	s, err := r.enact(what, by, change)
+	s, shared, err := r.enact(what, by, change)
 	if err != nil {
 		return "", err
 	}
-	if err := r.saveLive(s); err != nil {
+	if s.cluster != nil {
+		s.cluster.syncSoon()
+	}
+	switch err := r.saveLive(s); {
+	case s.cluster != nil && !shared:
+		return "the store is down, so the change is in force on this node only; the others get it when the store is back, unless one has a later change", nil
+	case err != nil && !shared:
 		return fmt.Sprintf("the change is in force, but a restart would lose it: %v", err), nil
 	}
 	return "", nil
 }
 
-func (r *Room) enact(what, by string, change liveChange) (*state, error) {
+func (r *Room) enact(what, by string, change liveChange) (s *state, shared bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.state.Load()
-	if s == nil || s == offState {
-		return nil, RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
+	if s = r.state.Load(); s == nil || s == offState {
+		return nil, false, RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
 	}
 	live := s.live
-	if !r.liveRead { // or the change would overwrite it
+	if !r.liveRead && s.cluster == nil { // or the change would overwrite it
 		ctx, cancel := context.WithTimeout(context.Background(), lateReadTimeout)
 		defer cancel()
 		live, _ = loadLive(ctx, r.name, s.host)
 		live.Overrides, _ = live.Overrides.Under(s.config.Given)
 	}
-	details, err := change(s, &live)
-	if err != nil {
-		return nil, err
+	for {
+		details, err := change(s, &live)
+		if err != nil {
+			return nil, false, err
+		}
+		live.revise(s.now())
+		if s.cluster != nil {
+			var later *state
+			if shared, later = s.cluster.publishLocked(s, live); later != nil {
+				s, live = later, later.live // another node was first, so the change is made again on top of its
+				continue
+			}
+		}
+		r.liveRead = true
+		s = r.enactLocked(s.with(live), false)
+		s.host.Log.Info(what, append(details, zap.String("by", by))...)
+		return s, shared, nil
 	}
-	r.liveRead = true
-	s = r.enactLocked(s.config, live, s.host, false)
-	s.host.Log.Info(what, append(details, zap.String("by", by))...)
-	return s, nil
 }
 
 // Change sets live options, all or none. A null returns one to the config's value.
@@ -138,8 +153,8 @@ func (r *Room) SetGate(by, name string) (warning string, err error) {
 // Clear empties the tables and voids every ticket so far.
 func (r *Room) Clear(by string) (warning string, err error) {
 	return r.steer("room cleared", by, func(s *state, live *liveRecord) (_ []zap.Field, err error) {
-		if live.ClearedAt = now(); s.tables != nil {
-			live.ClearedAt, err = s.tables.Clear(live.ClearedAt)
+		if live.ClearedAt = s.now(); s.tables != nil {
+			live.ClearedAt, err = s.tables.Clear(now())
 		}
 		return nil, err
 	})
@@ -151,20 +166,22 @@ func (r *Room) Remove(by string, ids []admission.ID, from ...TableName) (missing
 	if s.tables == nil {
 		return ids, nil
 	}
-	remove := map[TableName]func(admission.Time, admission.ID) (bool, error){Inside: s.tables.RemoveSeat, Queue: s.tables.RemoveWaiter}
-	gone := make([]bool, len(ids))
+	missing = ids
 	for _, table := range from {
-		for i, id := range ids {
-			if !gone[i] {
-				if gone[i], err = remove[table](now(), id); err != nil {
-					return nil, err
-				}
-			}
+		remove := s.tables.RemoveSeats
+		if table == Queue {
+			remove = s.tables.RemoveWaiters
 		}
-	}
-	for i, id := range ids {
-		if !gone[i] {
-			missing = append(missing, id)
+		found, err := remove(now(), missing)
+		if err != nil {
+			return nil, err
+		}
+		asked := missing
+		missing = nil
+		for i, id := range asked {
+			if !found[i] {
+				missing = append(missing, id)
+			}
 		}
 	}
 	if removed := len(ids) - len(missing); removed > 0 {

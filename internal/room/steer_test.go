@@ -15,6 +15,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 const liveKey = "waiting_room/shop/live.json"
@@ -176,7 +178,7 @@ func TestBacklogAlertDoesNotFlap(t *testing.T) {
 				line = append(line, o.room.Visit(withTicket(o.room.Visit(Visitor{}))))
 			}
 			for ; len(line) > waiting; line = line[1:] {
-				_, _ = o.room.current().tables.RemoveWaiter(now(), line[0].Claim.ID)
+				_, _ = o.room.current().tables.RemoveWaiters(now(), []admission.ID{line[0].Claim.ID})
 			}
 			<-time.After(d)
 			synctest.Wait()

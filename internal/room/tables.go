@@ -7,6 +7,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
 
 // tables is where a room's decisions are made. Each method is a whole decision,
@@ -22,8 +23,10 @@ type tables interface {
 	Status(now admission.Time) (admission.Status, error)
 	Seats(now admission.Time, span admission.Span) (admission.Page[admission.Seat], error)
 	Places(now admission.Time, span admission.Span) (admission.Page[admission.Place], error)
-	RemoveSeat(now admission.Time, id admission.ID) (bool, error)
-	RemoveWaiter(now admission.Time, id admission.ID) (bool, error)
+	RemoveSeats(now admission.Time, ids []admission.ID) ([]bool, error)
+	RemoveWaiters(now admission.Time, ids []admission.ID) ([]bool, error)
+	// Totals asks no store.
+	Totals() admission.Totals
 }
 
 const tickInterval = 100 * time.Millisecond
@@ -32,22 +35,35 @@ const tickInterval = 100 * time.Millisecond
 // and gives turns when no request does.
 type running struct {
 	tables
-	epoch admission.Epoch // zero in a rehearsal
+	epoch admission.Epoch // of an active room in memory
 	// settled is when admission.Settling is over.
 	settled admission.Time
 	stop    chan struct{}
 }
 
-func startTables(s *settings.Settings, open *keepers) *running {
-	r := &running{stop: make(chan struct{})}
-	if s.Mode == settings.Monitor {
+func startTables(s *state, open *keepers) *running {
+	r := &running{stop: make(chan struct{}), settled: now().Add(admission.Settling)}
+	switch {
+	case s.cluster != nil && s.Mode == settings.Monitor:
+		r.tables = s.cluster.node.Rehearsal(s.Rules)
+	case s.cluster != nil:
+		r.tables = s.cluster.node.Tables(s.Rules)
+	case s.Mode == settings.Monitor:
 		r.tables = admission.NewRehearsal(s.Rules)
-	} else {
+	default:
 		r.epoch = admission.Epoch(rand.Uint64())
-		r.tables, r.settled = admission.NewMemory(s.Rules, r.epoch), now().Add(admission.Settling)
+		r.tables = admission.NewMemory(s.Rules, r.epoch)
 	}
+	r.configure(&s.Settings)
 	go r.tick(open)
 	return r
+}
+
+func (r *running) configure(s *settings.Settings) {
+	r.Configure(s.Rules)
+	if shared, ok := r.tables.(*store.Tables); ok {
+		shared.FailsClosed.Store(s.FailsClosed)
+	}
 }
 
 func (r *running) tick(open *keepers) {
@@ -57,6 +73,9 @@ func (r *running) tick(open *keepers) {
 	for {
 		select {
 		case <-r.stop:
+			if shared, ok := r.tables.(*store.Tables); ok {
+				shared.Close()
+			}
 			return
 		case <-keeping.C:
 			open.touch(r.tables)

@@ -33,10 +33,11 @@ type Exemption string
 
 // The exemptions.
 const (
-	Bypassed  Exemption = "bypassed"
-	Bot       Exemption = "bot"
-	RoomOff   Exemption = "off"
-	Monitored Exemption = "monitor" // counted, but in a rehearsal
+	Bypassed   Exemption = "bypassed"
+	Bot        Exemption = "bot"
+	FailedOpen Exemption = "store_down"
+	RoomOff    Exemption = "off"
+	Monitored  Exemption = "monitor" // counted, but in a rehearsal
 )
 
 // Exempt returns the decision for a request that needs no seat.
@@ -82,6 +83,10 @@ func (r *Room) IsBot(visitor *Visitor) bool {
 // Visit decides one request.
 func (r *Room) Visit(visitor Visitor) Decision {
 	s := r.current()
+	if s.cluster != nil && !s.cluster.hasTried.Load() {
+		<-s.cluster.tried // the store may know of another mode
+		s = r.current()
+	}
 	if s.tables == nil {
 		return r.Exempt(RoomOff)
 	}
@@ -109,6 +114,9 @@ func (r *Room) Visit(visitor Visitor) Decision {
 	r.counters.count(&verdict, visitor.Purpose)
 
 	decision := Decision{Verdict: verdict, HadTicket: hasTicket, CookieName: s.CookieName}
+	if verdict.Blind && verdict.Outcome == admission.Admitted {
+		decision.Uncounted = r.Exempt(FailedOpen).Uncounted
+	}
 	if verdict.Renew || held.Outdated && verdict.Claim.Issued != 0 {
 		decision.Ticket = s.signer.Sign(verdict.Claim, visitor.Client)
 	}

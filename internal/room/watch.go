@@ -10,12 +10,12 @@ import (
 // timingGap spaces out the responses that are timed, so that nearly all on a busy site pay nothing for it.
 const timingGap = 5 * time.Millisecond
 
-// watch feeds the history and the alert each second, until the room is closed.
+// watch feeds the history and the alerts each second, until the room is closed.
 func (r *Room) watch() {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	alert := newBacklogAlert()
-	defer alert.stop()
+	alerts := newAlerts()
+	defer alerts.stop()
 	var rejected [60]uint64 // the count as it was in each of the last seconds
 	for second := 0; ; second++ {
 		select {
@@ -31,10 +31,11 @@ func (r *Room) watch() {
 		minuteAgo := &rejected[second%len(rejected)]
 		r.rejectedLastMinute.Store(status.TicketsRejected - *minuteAgo)
 		*minuteAgo = status.TicketsRejected
-		if s.tables != nil {
+		if s.tables != nil && (status.Store == nil || status.Store.Up) {
 			r.history.Add(now().UTC(), sampleOf(&status))
 		}
-		r.alerting.Store(alert.check(now(), s, &status))
+		alerts.checkBacklog(now(), s, &status, &r.alerting)
+		alerts.checkStore(s, &status)
 	}
 }
 
@@ -63,5 +64,10 @@ func (r *Room) timing(at admission.Time) *Timing {
 // Done says that the backend has begun to answer, or has failed.
 func (t *Timing) Done(failed bool) {
 	at := now()
-	t.room.history.AddResponse(at.UTC(), at.Sub(t.began), failed)
+	response := history.Response(at.Sub(t.began), failed)
+	if cluster := t.room.current().cluster; cluster != nil {
+		cluster.addResponse(response)
+	} else {
+		t.room.history.AddResponses(at.UTC(), response)
+	}
 }

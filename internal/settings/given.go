@@ -125,7 +125,7 @@ func (o Option) describe(words []string, ifSecret string) string {
 
 // ClashError reports two options whose values do not go together.
 type ClashError struct {
-	// Options are the one that is too small, and the one that makes it so.
+	// Options are the one that is wrong, and the one that makes it so.
 	Options [2]string
 	message string
 }

@@ -137,6 +137,18 @@ func webhook(field func(*Settings) *string) kind {
 	}}
 }
 
+// The word memory names the default. A URL is read in full only at load, when its placeholders are known.
+func storeURL(field func(*Settings) *string) kind {
+	return kind{want: "a valkey://, valkeys://, redis:// or rediss:// URL, or memory", secret: true, parse: func(s *Settings, text string) (string, bool) {
+		if strings.EqualFold(text, "memory") {
+			return "memory", true
+		}
+		*field(s) = text
+		scheme, _, _ := strings.Cut(strings.ToLower(text), "://")
+		return text, slices.Contains([]string{"valkey", "valkeys", "redis", "rediss"}, scheme) || strings.HasPrefix(text, "{")
+	}}
+}
+
 // MinSecretLength applies to a secret once its placeholders are filled in.
 const MinSecretLength = 32
 

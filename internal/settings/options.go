@@ -38,6 +38,9 @@ type Settings struct {
 	Secrets []string
 	// CookieName is empty for the default, which depends on the room's name.
 	CookieName string
+	// Store is a URL that may still hold placeholders, or empty for memory.
+	Store       string
+	FailsClosed bool
 }
 
 // CookieNameOf returns the cookie's name for a room with these settings.
@@ -99,6 +102,8 @@ var Options = []Option{
 	{"alert_webhook", "", atLoad, webhook(func(s *Settings) *string { return &s.AlertWebhook })},
 	{"secret", "", atLoad, secrets(func(s *Settings) *[]string { return &s.Secrets })},
 	{"cookie_name", "", atLoad, cookieName(func(s *Settings) *string { return &s.CookieName })},
+	{"store", "", atLoad, storeURL(func(s *Settings) *string { return &s.Store })},
+	{"on_store_error", "open", atLoad, word(func(s *Settings) *bool { return &s.FailsClosed }, []choice[bool]{{"open", false}, {"closed", true}})},
 }
 
 // Lookup finds an option by name.
@@ -127,6 +132,9 @@ func (s *Settings) checkTogether() error {
 	}
 	if s.AbandonAfter < s.TurnValidity {
 		return tooShort("abandon_after", s.AbandonAfter, "turn_validity", s.TurnValidity, "turn_validity")
+	}
+	if s.Store != "" && len(s.Secrets) == 0 {
+		return &ClashError{[2]string{"store", "secret"}, "store needs a secret, the same on every node: add `secret {env.WAITING_ROOM_SECRET}`, with " + WantSecret}
 	}
 	return nil
 }
