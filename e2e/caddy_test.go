@@ -79,6 +79,7 @@ type server struct {
 	url             string
 	globals         string // further global options
 	env             []string
+	store           *store // see onStore
 
 	mux        *http.ServeMux
 	backend    *httptest.Server
@@ -93,6 +94,15 @@ type server struct {
 
 func newServer(t *testing.T) *server {
 	t.Parallel()
+	s := newNode(t)
+	if strings.HasPrefix(t.Name(), onStore) {
+		s.store = newStore(t)
+	}
+	return s
+}
+
+// newNode is one of a test's several servers.
+func newNode(t *testing.T) *server {
 	s := &server{T: t, dir: t.TempDir(), port: freePort(), adminPort: freePort(), mux: http.NewServeMux()}
 	s.url = fmt.Sprint("http://127.0.0.1:", s.port)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -114,6 +124,9 @@ func newServer(t *testing.T) *server {
 		s.backend.Close()
 		if log := s.log.String(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") {
 			t.Error("Caddy raced or panicked")
+		}
+		if s.logged(storePassword) > 0 {
+			t.Error("Caddy logged the store's password")
 		}
 		if t.Failed() {
 			t.Log("Caddy's log:\n", s.log.String())
@@ -145,6 +158,9 @@ func (s *server) writeFile(name, content string) string {
 }
 
 func (s *server) writeConfig(sites string) {
+	if s.store != nil {
+		sites = strings.Replace(sites, "waiting_room {\n", "waiting_room {\n"+strings.ReplaceAll(s.store.options(), "; ", "\n")+"\n", 1)
+	}
 	config := fmt.Sprintf(`{
 		admin 127.0.0.1:%d
 		default_bind 127.0.0.1
@@ -194,6 +210,9 @@ func (s *server) restart() {
 		s.Fatal(err)
 	}
 	eventually(s.T, "Caddy to start", func() bool { return s.logged(ready) > before })
+	if s.store != nil {
+		s.awaitStore()
+	}
 }
 
 // kill is kill -9.

@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"crypto/tls"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -112,6 +114,11 @@ func (c *client) waitsAt(position int, headers ...string) {
 }
 
 func (c *client) ticket() string { return c.http.Jar.Cookies(must(url.Parse(c.url)))[0].Value }
+
+// id is the identity in the ticket.
+func (c *client) id() string {
+	return hex.EncodeToString(must(base64.RawURLEncoding.DecodeString(c.ticket()))[3:19])
+}
 
 func (r reply) wantStatus(status int) reply {
 	r.s.Helper()

@@ -7,7 +7,7 @@ import (
 
 func TestExamplesValidateAndCreateNothing(t *testing.T) {
 	s := newServer(t)
-	s.env = append(s.passwordHashes(), "WAITING_ROOM_SECRET="+newSecret)
+	s.env = append(s.passwordHashes(), "WAITING_ROOM_SECRET="+newSecret, "STORE_URL=valkey://127.0.0.1:1")
 	examples := append(must(filepath.Glob("../examples/*.Caddyfile")), must(filepath.Glob("../examples/*/Caddyfile"))...)
 	if len(examples) < 4 {
 		t.Fatal("the examples have moved: ", examples)
@@ -26,10 +26,11 @@ func TestExamplesValidateAndCreateNothing(t *testing.T) {
 // The adapter's own errors are tested in the main module; these show only at load.
 func TestValidateCitesTheLine(t *testing.T) {
 	s := newServer(t)
-	s.env = []string{"SHORT=hunter2"}
+	s.env = []string{"SHORT=hunter2", "KEY=0123456789abcdef0123456789abcdef"}
 	for block, want := range map[string][]string{
 		"waiting_room shpo\nwaiting_room /a shop {\nmode active\n}":  {`room \"shpo\" has no options`, "Caddyfile:2"},
 		"waiting_room {\nbot_ranges 10.0.0.0/7\n}":                   {"wider than /8", "Caddyfile:3"},
+		"waiting_room {\nstore redis://a:b#c@d\nsecret {$KEY}\n}":    {"%23", "Caddyfile:3"},
 		"waiting_room {\nsecret {env.UNSET}\n}":                      {"{env.UNSET} is empty", "Caddyfile:3"},
 		"waiting_room {\nsecret {env.SHORT}\n}":                      {"has 7 characters", "Caddyfile:3"},
 		"waiting_room {\nsecret {file.missing}\n}":                   {"{file.missing}", "Caddyfile:3"},

@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// store is a Valkey or Redis process, which keeps no data on disk.
+type store struct {
+	*testing.T
+	port    int
+	config  string
+	process *exec.Cmd
+	log     syncBuffer
+}
+
+const storePassword = "store-password-hunter2"
+
+func storeProgram(t *testing.T, kind string) string {
+	for _, name := range []string{"valkey-", "redis-"} {
+		if path, err := exec.LookPath(name + kind); err == nil {
+			return path
+		}
+	}
+	t.Fatalf("the tests need valkey-%s or redis-%[1]s on PATH; `make test` installs one", kind)
+	return ""
+}
+
+// newStore takes further lines of the server's config.
+func newStore(t *testing.T, lines ...string) *store {
+	dir := t.TempDir()
+	s := &store{T: t, port: freePort(), config: filepath.Join(dir, "store.conf")}
+	config := fmt.Sprintf("bind 127.0.0.1\nport %d\ndir %q\nrequirepass %s\n%s\n", s.port, dir, storePassword, strings.Join(lines, "\n"))
+	wantEqual(t, "writing the config", os.WriteFile(s.config, []byte(config), 0o600), nil)
+	t.Cleanup(s.kill)
+	s.start()
+	return s
+}
+
+func (s *store) start() {
+	args := []string{s.config, "--save", ""}
+	if strings.Contains(string(must(os.ReadFile(s.config))), "\nsentinel ") {
+		args = []string{s.config, "--sentinel"}
+	}
+	s.process = exec.Command(storeProgram(s.T, "server"), args...)
+	s.process.Stdout = &s.log
+	wantEqual(s.T, "starting the store", s.process.Start(), nil)
+	s.says("PONG", "PING")
+}
+
+func (s *store) kill() {
+	if s.process != nil {
+		_ = s.process.Process.Kill()
+		_ = s.process.Wait()
+		s.process = nil
+	}
+}
+
+func (s *store) freeze() (thaw func()) {
+	wantEqual(s.T, "SIGSTOP", s.process.Process.Signal(syscall.SIGSTOP), nil)
+	return func() { wantEqual(s.T, "SIGCONT", s.process.Process.Signal(syscall.SIGCONT), nil) }
+}
+
+func (s *store) do(command ...any) string {
+	args := []string{"-h", "127.0.0.1", "-p", fmt.Sprint(s.port), "-a", storePassword, "--no-auth-warning"}
+	output, _ := exec.Command(storeProgram(s.T, "cli"), append(args, strings.Fields(fmt.Sprintln(command...))...)...).CombinedOutput()
+	return string(output)
+}
+
+func (s *store) says(text string, command ...any) {
+	s.Helper()
+	eventually(s.T, fmt.Sprint(command, " to give ", text), func() bool { return strings.Contains(s.do(command...), text) })
+}
+
+// options are those of a room on this store.
+func (s *store) options(query ...string) string {
+	return fmt.Sprintf("store valkey://:%s@127.0.0.1:%d?%s; secret %q", storePassword, s.port, strings.Join(query, "&"), newSecret)
+}
+
+type storeStatus struct {
+	Up       bool
+	Nodes    int
+	Warnings []string
+}
+
+func (s *server) storeStatus() storeStatus {
+	s.Helper()
+	return decode[struct{ Store storeStatus }](s.admin(http.MethodGet, "/default").wantStatus(http.StatusOK)).Store
+}
+
+func (s *server) awaitStore() {
+	s.Helper()
+	eventually(s.T, "the store to be up", func() bool { return s.storeStatus().Up })
+}
+
+// onStore marks the tests whose server adds a store to the first room of its config.
+const onStore = "TestOnAStore/"
+
+// These tests are of a room in memory. They run by themselves: beside the browsers,
+// a small machine would pass the half second that a node gives its store.
+func TestOnAStore(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"racing":   TestRacingNewcomersFillTheRoomExactly,
+		"rates":    TestSurgeAndRateHoldBackAnEmptyRoom,
+		"order":    TestSeatsGoInOrderOfFirstContact,
+		"left":     TestWaitersWhoLeftHoldNobodyUpAndAreForgotten,
+		"full":     TestFullAndLimited,
+		"poll":     TestPollPreflightAndPrefetch,
+		"admin":    TestAdminShowsAndEditsTheTables,
+		"exports":  TestSearchColumnsAndExports,
+		"monitor":  TestMonitorModeCountsAndDelaysNobody,
+		"session":  TestMonitorCountsAVisitorOnceAcrossGettingASession,
+		"settings": TestLiveSettingsAndTheGateOutlastReloadsAndRestarts,
+		"clear":    TestClearVoidsTicketsForGood,
+		"history":  TestHistoryRecordsTheBackendsHealth,
+		"command":  TestCommandLineRunsAnEvent,
+	} {
+		t.Run(name, test)
+	}
+}
