@@ -31,3 +31,15 @@ groups:
         for: 15m
         annotations:
           summary: "{{ $labels.room }} is still released, so nothing protects the backend."
+
+      - alert: WaitingRoomStoreDown
+        expr: caddy_waiting_room_store_up == 0
+        for: 15s
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the store of {{ $labels.room }}."
+
+      - alert: WaitingRoomClusterMisconfigured
+        expr: caddy_waiting_room_store_warnings > 0
+        for: 5m
+        annotations:
+          summary: "The nodes of {{ $labels.room }} differ, or its store may drop keys. See the room's status."
