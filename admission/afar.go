@@ -16,7 +16,8 @@ type Afar struct {
 // Pass admits an insider whose ticket would make the row again anyway, and needs no renewal.
 func (a Afar) Pass(now Time, req *Request) (verdict Verdict, passed bool) {
 	claim := &req.Claim
-	if !req.HasTicket || req.Purpose == Poll || claim.Issued <= a.Rules.ClearedAt || claim.SeatUntil < now.Add(lapseMargin) {
+	if !req.HasTicket || req.Purpose != Browse && req.Purpose != Prefetch || claim.Issued <= a.Rules.ClearedAt ||
+		min(claim.SeatUntil, claim.stayEnds(a.Rules)) < now.Add(lapseMargin) {
 		return verdict, false
 	}
 	next := a.prolonged(now, claim)
@@ -29,34 +30,37 @@ func (a Afar) Pass(now Time, req *Request) (verdict Verdict, passed bool) {
 
 func (a Afar) prolonged(now Time, claim *Claim) Claim {
 	next := *claim
-	next.Issued, next.SeatUntil, next.PlaceUntil = now, max(claim.SeatUntil, now.Add(a.Rules.IdleTimeout)), 0
+	next.Issued, next.PlaceUntil = now, 0
+	if until := min(now.Add(a.Rules.IdleTimeout), claim.stayEnds(a.Rules)); until > claim.SeatUntil && !a.Rules.IsEarly(now) {
+		next.SeatUntil, next.Extended = until, false
+	}
 	return next
 }
 
 // Guess decides while the tables cannot be reached. Insiders go on. Everyone else
-// gets the given outcome, unless the gate says otherwise, and a ticket that keeps
+// gets the given outcome, unless the gate or the opening says otherwise, and a ticket that keeps
 // their seniority for later. No seat is given, so none is too many afterwards.
 func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	held := req.Claim
 	if !req.HasTicket || held.Issued <= a.Rules.ClearedAt {
 		held = Claim{ID: held.ID}
 	}
-	if now < held.withGrace(held.SeatUntil) {
-		if req.Purpose != Browse {
+	if now < min(held.seatWithGrace(), held.stayEnds(a.Rules)) {
+		if others == Waiting && now >= held.SeatUntil {
+			// The seat may be gone. The tables will soon say, so one slow call must not make it good again.
 			return Verdict{Outcome: Admitted, Claim: held}
 		}
-		next := a.prolonged(now, &held)
-		return Verdict{Outcome: Admitted, Claim: next, Renew: !held.Covers(&next)}
+		return a.guessInside(now, &held, req)
+	}
+	if req.Purpose.Amends() {
+		return Verdict{Outcome: Admitted}
 	}
 
-	verdict := Verdict{Outcome: others, Blind: true}
-	switch a.Rules.Gate {
-	case GateReleased:
+	verdict := Verdict{Outcome: a.Rules.refine(Waiting, now), Blind: true}
+	if a.Rules.Gate == GateReleased {
 		verdict.Outcome = Admitted
-	case GatePaused:
-		verdict.Outcome = Paused
-	case GateClosed:
-		verdict.Outcome = Closed
+	} else if verdict.Outcome == Waiting {
+		verdict.Outcome = others
 	}
 	if req.Purpose == Prefetch || verdict.Outcome == Closed {
 		return verdict
@@ -66,6 +70,23 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 		place = held
 	}
 	place.Issued, place.SeatUntil, place.PlaceUntil = now, 0, now.Add(a.Rules.AbandonAfter)
-	verdict.Claim, verdict.Renew = place, held.withGrace(held.PlaceUntil) < place.PlaceUntil
+	if a.Rules.IsEarly(now) {
+		place.Standing = max(place.Standing, Drawn)
+	}
+	verdict.Claim, verdict.Renew = place, held.withGrace(held.PlaceUntil) < place.PlaceUntil || held.Standing != place.Standing
+	verdict.Tell(req.judge(now, false))
 	return verdict
+}
+
+func (a Afar) guessInside(now Time, held *Claim, req *Request) Verdict {
+	next := a.prolonged(now, held)
+	switch kept := now.Add(req.Keep); {
+	case req.Purpose == Leave:
+		next.SeatUntil, next.Extended = min(next.SeatUntil, now.Add(LeaveGrace)), true
+	case req.Purpose == Extend && kept > next.SeatUntil && !a.Rules.IsEarly(now):
+		next.SeatUntil, next.Extended = kept, true
+	case req.Purpose != Browse:
+		return Verdict{Outcome: Admitted, Claim: *held}
+	}
+	return Verdict{Outcome: Admitted, Claim: next, Renew: !held.Covers(&next)}
 }

@@ -33,6 +33,9 @@ type Claim struct {
 	HadRow bool
 	// Crowded says that the room was nearly full, or had a line.
 	Crowded bool
+	// Extended says that SeatUntil was set outright. It outranks Rules.MaxSession, and has no grace.
+	Extended bool
+	Standing Standing
 }
 
 // Resolution is the finest step of time that every kind of tables keeps.
@@ -47,11 +50,18 @@ func (c *Claim) withGrace(until Time) Time {
 	return until.Add((until.Sub(c.Issued) / 2).Truncate(Resolution))
 }
 
+func (c *Claim) seatWithGrace() Time {
+	if c.Extended {
+		return c.SeatUntil
+	}
+	return c.withGrace(c.SeatUntil)
+}
+
 // Covers reports whether this ticket will do instead of the next, as it does
 // for as long as it could make the same row again after a crash.
 func (c *Claim) Covers(next *Claim) bool {
-	return c.Epoch == next.Epoch && c.HadRow && c.Joined == next.Joined && (c.SeatUntil == 0) == (next.SeatUntil == 0) &&
-		c.withGrace(c.SeatUntil) >= next.SeatUntil && c.withGrace(c.PlaceUntil) >= next.PlaceUntil
+	return c.Epoch == next.Epoch && c.HadRow && c.Joined == next.Joined && c.Standing == next.Standing && c.Extended == next.Extended &&
+		c.SeatUntil <= next.SeatUntil && c.seatWithGrace() >= next.SeatUntil && c.withGrace(c.PlaceUntil) >= next.PlaceUntil
 }
 
 // goodUntil returns until when tables of the given epoch honour the claim.
@@ -60,5 +70,13 @@ func (c *Claim) goodUntil(epoch Epoch) (forSeat, forPlace Time) {
 	if c.Epoch == epoch {
 		return c.SeatUntil, c.PlaceUntil
 	}
-	return c.withGrace(c.SeatUntil), c.withGrace(c.PlaceUntil)
+	return c.seatWithGrace(), c.withGrace(c.PlaceUntil)
+}
+
+// stayEnds is when Rules.MaxSession ends the stay that the ticket speaks of.
+func (c *Claim) stayEnds(rules *Rules) Time {
+	if c.Extended {
+		return rules.stayEnds(c.Entered, c.SeatUntil)
+	}
+	return rules.stayEnds(c.Entered, 0)
 }

@@ -30,8 +30,10 @@ type launch struct {
 	seed           uint64
 	patience, stay time.Duration // means; zero is an hour, and three minutes
 	hiddenShare    float64
-	flood          bool
-	restartAt      time.Duration // after the opening; zero is never
+	// leaveShare end on a page that frees their seat.
+	leaveShare float64
+	flood      bool
+	restartAt  time.Duration // after the opening; zero is never
 }
 
 type person struct {
@@ -172,7 +174,7 @@ func (c *crowd) request(p *person, purpose Purpose) Verdict {
 	if verdict.Renew {
 		p.ticket = Request{Claim: verdict.Claim, HasTicket: true}
 	}
-	if verdict.Outcome == Admitted {
+	if verdict.Outcome == Admitted && purpose != Leave {
 		c.lastRequest[verdict.Claim.ID] = c.now
 	}
 	return verdict
@@ -227,6 +229,10 @@ func (c *crowd) click(p *person) {
 	}
 	gap := min(c.around(meanClickGap), c.rules.IdleTimeout-3*restartLength)
 	if c.now.Add(gap) > p.leaves {
+		if c.leaveShare > 0 && c.random.Float64() < c.leaveShare {
+			id := c.request(p, Leave).Claim.ID
+			c.after(LeaveGrace-time.Millisecond, func() { delete(c.lastRequest, id) })
+		}
 		c.remaining--
 		return
 	}

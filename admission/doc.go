@@ -4,8 +4,8 @@
 //
 // A room has two tables. The seats hold those who are inside, and those who
 // are called: a seat is reserved for them until they come for it. The queue
-// holds the waiters in order of first contact, each present or away according
-// to the last check-in.
+// holds the waiters in order of first contact, unless a draw or a pass has moved
+// them up, each present or away according to the last check-in.
 //
 //	newcomer ──────── a seat is spare ─────────────────────────┐
 //	   │ a ticket, no row                                      ▼

@@ -50,3 +50,9 @@ func (m *Memory) Check() error {
 	}
 	return nil
 }
+
+// PassesAfar reports whether a node would go by the ticket alone.
+func (m *Memory) PassesAfar(now Time, req Request) bool {
+	_, passed := Afar{&m.rules, m.epoch}.Pass(now, &req)
+	return passed
+}

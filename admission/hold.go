@@ -50,3 +50,20 @@ func (h *hold) afterSilence(now Time, rules *Rules) {
 		h.until = max(h.until, now.Add(rules.Round()))
 	}
 }
+
+// HandOver returns the epoch that other tables must recover from if they replace these, or zero.
+func (m *Memory) HandOver() Epoch {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.queue.Len() > 0 || m.rules.IsCrowded(m.seats.Len()) || m.now < m.hold.until {
+		return m.epoch
+	}
+	return 0
+}
+
+// TakeOver starts the recovery from tables that were handed over, without waiting for one of their tickets.
+func (m *Memory) TakeOver(now Time, lost Epoch) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.hold.recoverFrom(lost, now, &m.rules)
+}

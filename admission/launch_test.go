@@ -21,6 +21,7 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 	for name, l := range map[string]launch{
 		"plain":               {},
 		"hidden tabs":         {hiddenShare: 0.2},
+		"all leave":           {leaveShare: 1},
 		"flood":               {flood: true},
 		"restart":             {restartAt: 20 * time.Minute},
 		"restart in the rush": {restartAt: 30 * time.Second},
@@ -49,13 +50,33 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 			if overtaken > mayBeOvertaken || steady < crowdSize/2 {
 				t.Errorf("want at most %d overtaken, among most of the crowd", mayBeOvertaken)
 			}
-			if !(used >= 0.97) {
-				t.Error("want at least 97% of seats in use while people wait")
+			// Seats that turn over faster spend more of their time reserved.
+			if least := 0.97 - 0.01*l.leaveShare; !(used >= least) {
+				t.Errorf("want at least %.0f%% of seats in use while people wait", 100*least)
 			}
 			if shown > 0.15 {
 				t.Error("want the estimate at most 15% off at the median")
 			}
 		})
+	}
+}
+
+func TestLaunchServesMoreWithLeave(t *testing.T) {
+	t.Parallel()
+	perHour := func(share float64) (served int) {
+		// From when the first rush is over, while there is a line in each case.
+		const from, length = 10 * time.Minute, 12 * time.Minute
+		for _, p := range (launch{seed: *crowdSeed, leaveShare: share}).run().people {
+			if since := p.entered.Sub(Opening); from <= since && since < from+length {
+				served += int(time.Hour / length)
+			}
+		}
+		return served
+	}
+	none, half, all := perHour(0), perHour(0.5), perHour(1)
+	t.Logf("visitors served an hour: %d without leave, %d if half reach it, %d if all do", none, half, all)
+	if half < none*13/10 || all < 2*none {
+		t.Error("want 1.3 and 2 times as many")
 	}
 }
 

@@ -30,7 +30,8 @@ type contents struct {
 	seats table.Table[seat]
 	queue table.Table[waiter]
 	// spent voids, until At, an identity's tickets that joined at or before Since.
-	// It has a row for each stay that ended while its tickets were still good.
+	// It has a row for each stay that ended while its tickets were still good,
+	// and one for each pass that was spent.
 	spent table.Table[struct{}]
 	// cookieless counts the seats in the state awaitingCookie, by address.
 	cookieless map[Address]int
@@ -98,7 +99,7 @@ func (m *Memory) expireOneLocked() bool {
 	if row, ok := m.seats.Due(inside, m.now); ok {
 		m.endStayLocked(row)
 	} else if row, ok := m.seats.Due(called, m.now); ok {
-		m.missTurnLocked(row)
+		m.missTurnLocked(&row)
 	} else if row, ok := m.queue.Due(present, m.now.Add(-m.rules.TurnValidity)); ok {
 		m.markAwayLocked(row)
 	} else if row, ok := m.queue.Due(away, m.now.Add(-m.rules.AbandonAfter)); ok {
@@ -110,27 +111,6 @@ func (m *Memory) expireOneLocked() bool {
 		return false
 	}
 	return true
-}
-
-// RemoveSeats drops rows from the seats, and reports for each identity whether it had one.
-// A ticket that is still good makes it again.
-func (m *Memory) RemoveSeats(now Time, ids []ID) ([]bool, error) {
-	return eachLocked(&m.mu, ids, func(id ID) bool {
-		row, ok := m.seats.Delete(id)
-		if ok {
-			m.stopAwaitingCookieLocked(&row.Value)
-			m.advanceLocked(now, visitBatch)
-		}
-		return ok
-	}), nil
-}
-
-// RemoveWaiters is RemoveSeats for the queue.
-func (m *Memory) RemoveWaiters(_ Time, ids []ID) ([]bool, error) {
-	return eachLocked(&m.mu, ids, func(id ID) bool {
-		_, ok := m.queue.Delete(id)
-		return ok
-	}), nil
 }
 
 // eachLocked takes the lock anew for each identity, so that a long list stalls nobody.

@@ -17,6 +17,7 @@ func drawRules(rt *rapid.T, r *Rules) {
 	r.Surge, r.AdmissionRate = oneOf(rt, "surge", 0, 0, 2), oneOf(rt, "rate", 0, 0, 0.1, 2)
 	r.MaxQueue, r.JoinsPerIP = oneOf(rt, "max_queue", 0, 0, 4), oneOf(rt, "joins", 0, 0, 2)
 	r.IdleTimeout, r.CookielessSeats = oneOf(rt, "idle", time.Minute, 2*time.Minute), oneOf(rt, "cookieless", 1, 0)
+	r.MaxSession = oneOf(rt, "max_session", 0, 0, 20*time.Second, 150*time.Second)
 }
 
 // wander takes random steps, in which any ticket the room ever issued may come back at any time, for any purpose.
@@ -33,7 +34,17 @@ func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), 
 			v = s.visitor()
 			v.request.Address = oneOf[Address](rt, "address", 0, 1<<63)
 		}
-		if v.ask(oneOf(rt, "purpose", Browse, Poll, Prefetch)).Renew {
+		v.request.Pass = Pass{}
+		if pass := rapid.ByteRange(0, 60).Draw(rt, "pass"); pass > 50 {
+			v.request.Pass = Pass{ID: ID{pass}, Expires: Opening.Add(20 * time.Minute)}
+		}
+		before := v.request.Claim
+		if purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend); purpose.Amends() {
+			v.amend(purpose, oneOf(rt, "keep", 30*time.Second, 3*time.Minute))
+		} else {
+			v.ask(purpose)
+		}
+		if v.request.Claim != before {
 			tickets = append(tickets, v)
 		}
 		s.room.compareTables(s.now)
@@ -65,11 +76,15 @@ func TestBothRoomsAgreeWhateverTheOperatorDoes(t *testing.T) {
 			case 13, 14, 15:
 				s.setGate(oneOf(rt, "gate", GateNormal, GateNormal, GateNormal, GateReleased, GatePaused, GateClosed))
 			case 16, 17:
-				must(s.room.RemoveSeats(s.now, []ID{someone.id()}))
+				must(s.room.RemoveSeats(s.now, []ID{someone.id()}, rapid.Bool().Draw(rt, "revoke")))
 			case 18, 19:
-				must(s.room.RemoveWaiters(s.now, []ID{someone.id()}))
+				must(s.room.RemoveWaiters(s.now, []ID{someone.id()}, rapid.Bool().Draw(rt, "revoke")))
 			case 20, 21:
 				s.room.Touch(s.now, someone.id())
+			case 24, 25:
+				s.configure(func(r *Rules) {
+					r.QueueOpensAt, r.OpensAt = s.now.Add(oneOf(rt, "until the queue", 0, 20*time.Second)), s.now.Add(oneOf(rt, "until the opening", 0, time.Minute))
+				})
 			case 22:
 				s.rules.ClearedAt = must(s.room.Clear(s.now))
 				s.now = s.now.Add(Resolution)
@@ -96,7 +111,7 @@ func TestBothRehearsalsAgree(t *testing.T) {
 			room.settle(now)
 			room.Visit(now, Request{Claim: Claim{ID: someone()}, Formerly: oneOf(rt, "formerly", ID{}, someone()), Purpose: oneOf(rt, "purpose", Browse, Poll)})
 			room.Touch(now, someone())
-			must(room.RemoveSeats(now, []ID{someone()}))
+			must(room.RemoveSeats(now, []ID{someone()}, false))
 			room.compareTables(now)
 		}
 	})

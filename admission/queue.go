@@ -2,7 +2,7 @@ package admission
 
 import "github.com/caddywaitingroom/caddy-waitingroom/table"
 
-// In a place's row, Since is the first contact and At is the last check-in.
+// In a place's row, Since is where it stands (see Standing) and At is the last check-in.
 type placeRow = table.Row[waiter]
 
 const (
@@ -11,11 +11,12 @@ const (
 )
 
 type waiter struct {
+	joined     Time
 	missedTurn bool
 }
 
 func newPlace(id ID, joined Time) placeRow {
-	return placeRow{Key: table.Key{Since: joined, ID: id}, State: present}
+	return placeRow{Key: table.Key{Since: joined, ID: id}, State: present, Value: waiter{joined: joined}}
 }
 
 // checkInLocked marks a waiter present, and admits them if that makes it their turn.
@@ -23,7 +24,7 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 	if m.rules.Gate == GateReleased {
 		// Not behind the turns that are still being given to a long line.
 		m.queue.Delete(place.ID)
-		return m.occupyLocked(m.newSeatLocked(place.ID, place.Since), req)
+		return m.occupyLocked(m.newSeatLocked(place.ID, place.Value.joined), req)
 	}
 	if m.queue.Len() > m.freeSeatsLocked() {
 		m.hold.afterSilence(m.now, &m.rules)
@@ -33,6 +34,7 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 		m.flow.waiterReturned()
 	}
 	place.State, place.At = present, m.now
+	standing := m.standLocked(&place, req)
 	m.queue.Put(place)
 
 	m.callLocked(visitBatch)
@@ -40,19 +42,19 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 		return m.occupyLocked(row, req)
 	}
 
-	verdict := m.waitingLocked(place.Key, m.queue.Before(place.Key))
+	verdict := m.waitingLocked(&place, standing, m.queue.Before(place.Key))
 	verdict.Renew = !req.Claim.Covers(&verdict.Claim)
 	return verdict
 }
 
-func (m *Memory) waitingLocked(place table.Key, ahead table.Counts) Verdict {
+func (m *Memory) waitingLocked(place *placeRow, standing Standing, ahead table.Counts) Verdict {
 	verdict := m.outsideLocked(Waiting)
 	verdict.Claim = Claim{
 		ID: place.ID, Epoch: m.epoch, Issued: m.now,
-		Joined: place.Since, PlaceUntil: m.now.Add(m.rules.AbandonAfter),
-		HadRow: true, Crowded: true,
+		Joined: place.Value.joined, PlaceUntil: m.now.Add(m.rules.AbandonAfter),
+		HadRow: true, Crowded: true, Standing: standing,
 	}
-	if verdict.Outcome != Closed {
+	if verdict.Outcome != Closed && !m.rules.IsEarly(m.now) {
 		verdict.Position = ahead.Total() + 1
 	}
 	if verdict.Outcome == Waiting {
@@ -78,8 +80,8 @@ func (m *Memory) callLocked(batch int) (more bool) {
 			m.markAwayLocked(place)
 			continue
 		}
-		turn := m.newSeatLocked(place.ID, place.Since)
-		turn.Value.lastSeen = place.At
+		turn := m.newSeatLocked(place.ID, place.Value.joined)
+		turn.Value.lastSeen, turn.Value.stood = place.At, place.Since
 		turn.At = m.now.Add(m.rules.TurnValidity)
 		if place.Value.missedTurn {
 			// A tab that wakes rarely would otherwise miss turn after turn.
@@ -99,15 +101,19 @@ func (m *Memory) markAwayLocked(place placeRow) {
 	}
 }
 
-// missTurnLocked frees the seat, and keeps the waiter's seniority for their return.
-func (m *Memory) missTurnLocked(turn seatRow) {
-	m.seats.Delete(turn.ID)
+func (m *Memory) missTurnLocked(turn *seatRow) {
 	m.totals.MissedTurns++
 	m.flow.turnMissed(turn.At.Sub(turn.Since), &m.rules)
+	m.requeueLocked(turn)
+}
+
+// requeueLocked frees the seat of a turn, and keeps the waiter's seniority for their return.
+func (m *Memory) requeueLocked(turn *seatRow) {
+	m.seats.Delete(turn.ID)
 	m.queue.Put(placeRow{
-		Key:   table.Key{Since: turn.Value.joined, ID: turn.ID},
+		Key:   table.Key{Since: turn.Value.stood, ID: turn.ID},
 		At:    turn.Value.lastSeen,
 		State: away,
-		Value: waiter{missedTurn: true},
+		Value: waiter{joined: turn.Value.joined, missedTurn: true},
 	})
 }

@@ -141,7 +141,7 @@ func (r *Rehearsal) Seats(_ Time, span Span) (Page[Seat], error) {
 func (*Rehearsal) Places(Time, Span) (Page[Place], error) { return Page[Place]{}, nil }
 
 // RemoveSeats forgets visitors until their next request.
-func (r *Rehearsal) RemoveSeats(_ Time, ids []ID) ([]bool, error) {
+func (r *Rehearsal) RemoveSeats(_ Time, ids []ID, _ bool) ([]bool, error) {
 	return eachLocked(&r.mu, ids, func(id ID) bool {
 		_, ok := r.visitors.Delete(id)
 		return ok
@@ -149,7 +149,9 @@ func (r *Rehearsal) RemoveSeats(_ Time, ids []ID) ([]bool, error) {
 }
 
 // RemoveWaiters finds nobody.
-func (*Rehearsal) RemoveWaiters(_ Time, ids []ID) ([]bool, error) { return make([]bool, len(ids)), nil }
+func (*Rehearsal) RemoveWaiters(_ Time, ids []ID, _ bool) ([]bool, error) {
+	return make([]bool, len(ids)), nil
+}
 
 // Clear forgets everyone.
 func (r *Rehearsal) Clear(now Time) (Time, error) {

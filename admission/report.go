@@ -105,7 +105,7 @@ func (m *Memory) Places(now Time, span Span) (Page[Place], error) {
 	defer m.mu.Unlock()
 	return pageOf(&m.queue, span, func(index int, row placeRow) Place {
 		isPresent := row.State == present && now < row.At.Add(m.rules.TurnValidity)
-		return Place{Position: index + 1, ID: row.ID, Present: isPresent, Joined: row.Since, LastSeen: row.At}
+		return Place{Position: index + 1, ID: row.ID, Present: isPresent, Joined: row.Value.joined, LastSeen: row.At}
 	}), nil
 }
 

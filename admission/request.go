@@ -15,7 +15,15 @@ const (
 	Poll
 	// Prefetch is a browser's guess. It changes nothing.
 	Prefetch
+	// Leave ends a stay, after LeaveGrace. Like Extend, it follows a request that
+	// was admitted, and brings that verdict's claim.
+	Leave
+	// Extend keeps a seat for Request.Keep, without activity.
+	Extend
 )
+
+// Amends reports whether the purpose is Leave or Extend.
+func (p Purpose) Amends() bool { return p >= Leave }
 
 // Request is the question put to a room.
 type Request struct {
@@ -24,6 +32,11 @@ type Request struct {
 	HasTicket bool
 	Address   Address
 	Purpose   Purpose
+	// Lot is the ticket's number in the draw, from [Lot]. It may be zero if there is no draw.
+	Lot Time
+	// Pass has been verified, and is zero if there is none.
+	Pass Pass
+	Keep time.Duration
 	// Formerly is, for a Rehearsal, the ID under which the visitor may have been counted before.
 	Formerly ID
 }
@@ -35,10 +48,11 @@ type Outcome string
 const (
 	Admitted Outcome = "admitted"
 	Waiting  Outcome = "waiting"
-	Full     Outcome = "full"    // Rules.MaxQueue
-	Limited  Outcome = "limited" // Rules.JoinsPerIP
-	Paused   Outcome = "paused"  // waiting, at GatePaused
-	Closed   Outcome = "closed"  // GateClosed
+	Full     Outcome = "full"     // Rules.MaxQueue
+	Limited  Outcome = "limited"  // Rules.JoinsPerIP
+	Paused   Outcome = "paused"   // waiting, at GatePaused
+	Closed   Outcome = "closed"   // GateClosed
+	NotOpen  Outcome = "not_open" // waiting, before Rules.OpensAt
 
 	Unavailable Outcome = "unavailable" // the tables cannot be reached
 )
@@ -56,8 +70,10 @@ type Verdict struct {
 	// Blind says that the tables could not be reached, and that the visitor has no
 	// seat, admitted or not. The figures below are then unknown.
 	Blind bool
+	// Pass is empty for a visitor who is admitted, or never had one.
+	Pass PassState
 
-	// Position counts from 1, and is zero for a visitor who is not in line.
+	// Position counts from 1, and is zero for a visitor who is not in line, or is early.
 	// At first contact, it and Waiting are as they will be once the ticket is back.
 	Position int
 	// Waiting is the length of the queue.

@@ -1,6 +1,10 @@
 package admission
 
-import "time"
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
 
 const (
 	// MaxWaiters bounds the queue when Rules.MaxQueue does not, and the seats during a release.
@@ -13,6 +17,11 @@ const (
 	// ticket pending. If a crowd was waiting at lost tables, one of its tickets
 	// comes in that time and starts the recovery before a newcomer can walk in.
 	Settling = 250 * time.Millisecond
+
+	// LeaveGrace lets the last page of a stay load its assets.
+	LeaveGrace = 10 * time.Second
+	// MaxKeep is the longest that one Extend may ask for.
+	MaxKeep = time.Hour
 
 	// briefSeat is the life of a seat beyond Rules.CookielessSeats.
 	briefSeat = 30 * time.Second
@@ -43,6 +52,9 @@ type Rules struct {
 	JoinsPerIP      int
 	CookielessSeats int
 	Recovery        time.Duration
+	MaxSession      time.Duration
+	// Each is zero if it is not set.
+	OpensAt, QueueOpensAt Time
 
 	Gate Gate
 	// ClearedAt voids the tickets issued until then. See [Memory.Clear].
@@ -67,3 +79,29 @@ func (r *Rules) QueueLimit() int {
 
 // IsCrowded reports whether so many seats in use make lost tables worth a recovery hold.
 func (r *Rules) IsCrowded(seats int) bool { return float64(seats) >= 0.8*float64(r.Capacity) }
+
+// IsEarly reports whether the room is waiting for its opening: nobody enters, and no seat slides.
+func (r *Rules) IsEarly(now Time) bool {
+	return r.QueueOpensAt <= now && now < r.OpensAt && r.Gate != GateReleased
+}
+
+// stayEnds is when MaxSession ends a stay, which may have been extended until a time.
+func (r *Rules) stayEnds(entered, extended Time) Time {
+	if r.MaxSession == 0 {
+		return table.Never
+	}
+	return max(entered.Add(r.MaxSession), extended)
+}
+
+// refine gives the gate, and then the opening, their word on a visitor who is not admitted.
+func (r *Rules) refine(outcome Outcome, now Time) Outcome {
+	switch {
+	case r.Gate == GateClosed:
+		return Closed
+	case outcome == Waiting && r.Gate == GatePaused:
+		return Paused
+	case outcome == Waiting && r.IsEarly(now):
+		return NotOpen
+	}
+	return outcome
+}

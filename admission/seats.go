@@ -14,10 +14,16 @@ type seat struct {
 	joined   Time
 	entered  Time
 	lastSeen Time
+	// stood is the Since of the place that led here.
+	stood Time
+	// extended is until when the seat was last extended.
+	extended Time
 	// ticketsLapse is when the last of the tickets that led here stops being good.
 	ticketsLapse Time
-	cookie       cookieState
 	address      Address // while awaitingCookie
+	cookie       cookieState
+	// leaving says that the stay was cut short, and that nothing prolongs it.
+	leaving bool
 }
 
 type cookieState uint8
@@ -34,9 +40,13 @@ func (m *Memory) newSeatLocked(id ID, joined Time) seatRow {
 	return seatRow{Key: table.Key{Since: m.now, ID: id}, State: called, Value: seat{joined: joined}}
 }
 
+func (m *Memory) firstExpiryLocked(entered Time) Time {
+	return min(entered.Add(m.rules.IdleTimeout), m.rules.stayEnds(entered, 0))
+}
+
 func (m *Memory) enterLocked(row *seatRow) {
 	row.State = inside
-	row.At = m.now.Add(m.rules.IdleTimeout)
+	row.At = m.firstExpiryLocked(m.now)
 	row.Value.entered, row.Value.lastSeen = m.now, m.now
 	m.pace.entries.add(m.now)
 }
@@ -45,7 +55,7 @@ func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	row := m.newSeatLocked(req.Claim.ID, m.now)
 	if m.rules.Gate == GateReleased {
 		// No capacity bounds these, so the row and the entry wait for the cookie, as a place does.
-		row.At, row.Value.entered = m.now.Add(m.rules.IdleTimeout), m.now
+		row.At, row.Value.entered = m.firstExpiryLocked(m.now), m.now
 		claim := m.seatClaimLocked(&row)
 		claim.HadRow = false
 		return Verdict{Outcome: Admitted, Claim: claim, Renew: true}
@@ -53,7 +63,7 @@ func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	m.enterLocked(&row)
 	if limit := m.rules.CookielessSeats; limit > 0 && m.cookieless[req.Address] >= limit {
 		row.Value.cookie = onProbation
-		row.At = m.now.Add(briefSeat)
+		row.At = min(row.At, m.now.Add(briefSeat))
 	} else {
 		row.Value.cookie, row.Value.address = awaitingCookie, req.Address
 		m.cookieless[req.Address]++
@@ -71,6 +81,8 @@ func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 // restoredSeatLocked makes the row that a seat ticket vouches for, whatever the capacity.
 func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	claim := &req.Claim
+	// A waiting row is stale: the tables that gave this seat knew later.
+	m.queue.Delete(claim.ID)
 	if claim.Epoch != m.epoch {
 		m.hold.restored.add(m.now)
 	}
@@ -80,7 +92,7 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	goodUntil, _ := claim.goodUntil(m.epoch)
 	return seatRow{
 		Key:   table.Key{Since: m.now, ID: claim.ID},
-		At:    max(claim.SeatUntil, min(goodUntil, m.now.Add(m.rules.IdleTimeout))),
+		At:    max(claim.SeatUntil, min(goodUntil, m.now.Add(m.rules.IdleTimeout), claim.stayEnds(&m.rules))),
 		State: inside,
 		Value: seat{joined: claim.Joined, entered: claim.Entered, lastSeen: m.now, ticketsLapse: m.placesLapseLocked()},
 	}
@@ -97,12 +109,22 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 		m.enterLocked(&row)
 		seat.ticketsLapse = m.placesLapseLocked()
 	}
-	if seat.cookie == onProbation {
-		row.At = max(row.At, seat.entered.Add(m.rules.IdleTimeout))
+	if req.HasTicket {
+		if seat.cookie == onProbation && !seat.leaving {
+			row.At = max(row.At, m.firstExpiryLocked(seat.entered))
+		}
+		m.stopAwaitingCookieLocked(seat)
 	}
-	m.stopAwaitingCookieLocked(seat)
-	if req.Purpose == Browse {
+	if claim.Extended && claim.Joined == seat.joined {
+		m.extendLocked(&row, claim.SeatUntil)
+	}
+	switch {
+	case req.Purpose == Browse:
 		m.prolongLocked(&row)
+	case req.Purpose == Leave:
+		m.cutShortLocked(&row, m.now.Add(LeaveGrace))
+	case req.Purpose == Extend && !m.rules.IsEarly(m.now):
+		m.extendLocked(&row, m.now.Add(req.Keep))
 	}
 	forSeat, forPlace := claim.goodUntil(m.epoch)
 	seat.ticketsLapse = max(seat.ticketsLapse, forSeat, forPlace)
@@ -135,24 +157,11 @@ func (m *Memory) prolongLocked(row *seatRow) {
 	if row.Value.cookie == onProbation {
 		life = briefSeat
 	}
-	// Never earlier than before: a ticket may run that long, even if the timeout was lowered.
-	row.At = max(row.At, m.now.Add(life))
+	if !row.Value.leaving && !m.rules.IsEarly(m.now) {
+		// Never earlier than before: a ticket may run that long, even if the timeout was lowered.
+		row.At = max(row.At, min(m.now.Add(life), m.rules.stayEnds(row.Value.entered, row.Value.extended)))
+	}
 	row.Value.lastSeen = m.now
-}
-
-func (m *Memory) endStayLocked(row seatRow) {
-	m.seats.Delete(row.ID)
-	if row.Value.cookie != onProbation {
-		m.flow.seatFreed(row.At.Sub(row.Since), &m.rules)
-	}
-	m.stopAwaitingCookieLocked(&row.Value)
-	if row.Value.ticketsLapse > m.now {
-		earlier, _ := m.spent.Get(row.ID)
-		m.spent.Put(table.Row[struct{}]{
-			Key: table.Key{Since: row.Value.joined, ID: row.ID},
-			At:  max(row.Value.ticketsLapse, earlier.At),
-		})
-	}
 }
 
 func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
@@ -167,7 +176,7 @@ func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
 func (m *Memory) seatClaimLocked(row *seatRow) Claim {
 	return Claim{
 		ID: row.ID, Epoch: m.epoch, Issued: m.now,
-		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At,
+		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At, Extended: row.At == row.Value.extended,
 		HadRow: true, Crowded: m.rules.IsCrowded(m.seats.Len()) || m.now < m.hold.until,
 	}
 }

@@ -1,6 +1,7 @@
 package admission_test
 
 import (
+	"encoding/binary"
 	"testing"
 	"time"
 
@@ -109,7 +110,24 @@ func (v *visitor) ask(purpose Purpose) Verdict {
 	if !req.HasTicket {
 		req.Claim.ID = table.NewID()
 	}
-	verdict := v.room.Visit(v.now, req)
+	req.Lot = lotOf(&req.Claim)
+	return v.keep(v.room.Visit(v.now, req))
+}
+
+// lotOf stands in for the keyed hash. Identities are random.
+func lotOf(claim *Claim) Time {
+	return Lot(binary.BigEndian.Uint64(claim.ID[:]) + uint64(claim.Joined))
+}
+
+// amend is a request, which if it is admitted is followed by a Leave or an Extend.
+func (v *visitor) amend(purpose Purpose, keep time.Duration) {
+	hadTicket := v.request.HasTicket
+	if verdict := v.ask(Browse); verdict.Outcome == Admitted {
+		v.keep(v.room.Visit(v.now, Request{Claim: verdict.Claim, HasTicket: hadTicket, Purpose: purpose, Keep: keep}))
+	}
+}
+
+func (v *visitor) keep(verdict Verdict) Verdict {
 	if verdict.Renew {
 		v.request.Claim, v.request.HasTicket = verdict.Claim, true
 	}

@@ -7,40 +7,51 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.advanceLocked(now, visitBatch)
+	spent := false
+	if req.hasPass() {
+		_, spent = m.spent.Get(req.Pass.ID)
+	}
+	pass := req.judge(m.now, spent)
+	verdict := m.decideLocked(&req)
+	verdict.Tell(pass)
+	return verdict
+}
 
-	if !req.HasTicket && req.Purpose != Prefetch {
-		return m.greetLocked(&req)
+func (m *Memory) decideLocked(req *Request) Verdict {
+	if !req.HasTicket && req.Purpose <= Poll {
+		return m.greetLocked(req)
 	}
 
 	claim := &req.Claim
+	row, seated := m.seats.Get(claim.ID)
+	seated = seated && !m.dismissLocked(&row)
 	forSeat, forPlace := m.appraiseLocked(claim)
 	if claim.Epoch != m.epoch && claim.Crowded && (forSeat || forPlace) {
 		m.hold.recoverFrom(claim.Epoch, m.now, &m.rules)
 	}
-	if req.Purpose == Prefetch {
-		return m.peekLocked(claim.ID, forSeat)
+	switch {
+	case req.Purpose == Prefetch:
+		return m.peekLocked(claim.ID, forSeat || seated && row.State == inside)
+	case req.Purpose.Amends():
+		return m.amendLocked(row, seated, forSeat, req)
+	case seated:
+		return m.occupyLocked(row, req)
+	case forSeat:
+		return m.occupyLocked(m.restoredSeatLocked(req), req)
 	}
 
-	if row, ok := m.seats.Get(claim.ID); ok {
-		return m.occupyLocked(row, &req)
-	}
-	place, queued := m.queue.Get(claim.ID)
-	switch {
-	case forSeat:
-		// A waiting row is stale: the tables that gave this seat knew later.
-		m.queue.Delete(claim.ID)
-		return m.occupyLocked(m.restoredSeatLocked(&req), &req)
+	switch place, queued := m.queue.Get(claim.ID); {
 	case queued:
-		return m.checkInLocked(place, &req)
+		return m.checkInLocked(place, req)
 	case forPlace && claim.HadRow:
-		return m.checkInLocked(newPlace(claim.ID, claim.Joined), &req)
+		return m.checkInLocked(newPlace(claim.ID, claim.Joined), req)
 	case forPlace:
-		return m.joinLocked(claim.Joined, &req)
+		return m.joinLocked(claim.Joined, req)
 	case m.hasSpareSeatLocked():
 		// From here on the ticket has lapsed, and only lends a newcomer its identity.
-		return m.occupyLocked(m.newSeatLocked(claim.ID, m.now), &req)
+		return m.occupyLocked(m.newSeatLocked(claim.ID, m.now), req)
 	default:
-		return m.joinLocked(m.now, &req)
+		return m.joinLocked(m.now, req)
 	}
 }
 
@@ -50,12 +61,12 @@ func (m *Memory) appraiseLocked(claim *Claim) (forSeat, forPlace bool) {
 		return false, false
 	}
 	seatUntil, placeUntil := claim.goodUntil(m.epoch)
-	return m.now < seatUntil, m.now < placeUntil
+	return m.now < min(seatUntil, claim.stayEnds(&m.rules)), m.now < placeUntil
 }
 
 // peekLocked lets only an insider's prefetch through.
-func (m *Memory) peekLocked(id ID, forSeat bool) Verdict {
-	if row, ok := m.seats.Get(id); forSeat || ok && row.State == inside {
+func (m *Memory) peekLocked(id ID, isInsider bool) Verdict {
+	if isInsider {
 		return Verdict{Outcome: Admitted, Claim: Claim{ID: id}}
 	}
 	if m.rules.Gate == GateReleased {
@@ -64,27 +75,29 @@ func (m *Memory) peekLocked(id ID, forSeat bool) Verdict {
 	return m.outsideLocked(Waiting)
 }
 
-// outsideLocked begins the verdict for a visitor who is not admitted. The gate has the first word.
+// outsideLocked begins the verdict for a visitor who is not admitted.
 func (m *Memory) outsideLocked(outcome Outcome) Verdict {
-	if m.rules.Gate == GateClosed {
-		outcome = Closed
-	} else if m.rules.Gate == GatePaused && outcome == Waiting {
-		outcome = Paused
-	}
-	return Verdict{Outcome: outcome, Waiting: m.queue.Len(), Active: m.seats.Len()}
+	return Verdict{Outcome: m.rules.refine(outcome, m.now), Waiting: m.queue.Len(), Active: m.seats.Len()}
 }
 
-// greetLocked answers a request without a ticket. It never adds to the queue,
-// because the client may be one that keeps no cookies.
+// greetLocked answers a request without a ticket. It never adds to the queue or spends
+// a pass, because the client may be one that keeps no cookies.
 func (m *Memory) greetLocked(req *Request) Verdict {
 	if m.hasSpareSeatLocked() {
 		return m.seatWithoutCookieLocked(req)
 	}
-	if refusal, refused := m.refusalLocked(req.Address); refused {
+	if refusal, refused := m.refusalLocked(req); refused {
 		return refusal
 	}
 	m.ticketsOut.add(m.now)
-	verdict := m.waitingLocked(table.Key{Since: m.now, ID: req.Claim.ID}, m.queueCountsLocked())
+	place, standing, ahead := newPlace(req.Claim.ID, m.now), ByArrival, m.queueCountsLocked()
+	if m.rules.IsEarly(m.now) {
+		standing = Drawn
+	}
+	if req.hasPass() {
+		ahead = m.queue.Before(table.Key{})
+	}
+	verdict := m.waitingLocked(&place, standing, ahead)
 	verdict.Waiting++
 	verdict.Claim.HadRow = false
 	verdict.Renew = true
@@ -95,7 +108,7 @@ func (m *Memory) greetLocked(req *Request) Verdict {
 func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	// Whoever is about to be called takes no place, so the limits on places do not apply.
 	if m.rules.Gate != GateReleased && (m.queue.Count(present) > 0 || !m.canSeatLocked()) {
-		if refusal, refused := m.refusalLocked(req.Address); refused {
+		if refusal, refused := m.refusalLocked(req); refused {
 			return refusal
 		}
 		if m.rules.JoinsPerIP > 0 {
@@ -108,13 +121,14 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	return m.checkInLocked(newPlace(req.Claim.ID, joined), req)
 }
 
-func (m *Memory) refusalLocked(address Address) (refusal Verdict, refused bool) {
+func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
 	switch {
 	case m.rules.Gate == GateClosed:
 		return m.outsideLocked(Closed), true
+	case req.hasPass():
 	case m.queue.Len() >= m.rules.QueueLimit():
 		return m.outsideLocked(Full), true
-	case m.rules.JoinsPerIP > 0 && len(m.joins.recent(address, m.now)) >= m.rules.JoinsPerIP:
+	case m.rules.JoinsPerIP > 0 && len(m.joins.recent(req.Address, m.now)) >= m.rules.JoinsPerIP:
 		return m.outsideLocked(Limited), true
 	}
 	return Verdict{}, false
@@ -127,12 +141,13 @@ func (m *Memory) hasSpareSeatLocked() bool {
 		m.freeSeatsLocked() > m.ticketsOut.sum(m.now, m.rules.Round())
 }
 
-// canSeatLocked reports whether gate, capacity, holds and rates allow one more seat or turn.
+// canSeatLocked reports whether gate, opening, capacity, holds and rates allow one more seat or turn.
 func (m *Memory) canSeatLocked() bool {
 	if m.rules.Gate != GateNormal {
 		return m.rules.Gate == GateReleased
 	}
-	return m.freeSeatsLocked() > 0 && m.now >= m.hold.until && m.pace.allows(m.now, &m.rules, m.seats.Count(called))
+	return m.freeSeatsLocked() > 0 && m.now >= m.hold.until && !m.rules.IsEarly(m.now) &&
+		m.pace.allows(m.now, &m.rules, m.seats.Count(called))
 }
 
 func (m *Memory) freeSeatsLocked() int {

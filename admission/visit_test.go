@@ -172,7 +172,7 @@ func TestUsedPlaceStaysUsedWhenItsSeatWasRemovedAndRestored(t *testing.T) {
 	saved := cheat.copy()
 	s.pass(65 * time.Second)
 	cheat.enters()
-	if ok, _ := s.room.RemoveSeats(s.now, []ID{cheat.id()}); !ok[0] {
+	if ok, _ := s.room.RemoveSeats(s.now, []ID{cheat.id()}, false); !ok[0] {
 		t.Fatal("no seat to remove")
 	}
 	cheat.enters()
@@ -254,17 +254,17 @@ func TestRemovedRowsReturnWithTheirTickets(t *testing.T) {
 	s := newStory(t, 1, func(r *Rules) { r.MaxQueue = 2 })
 	in := s.insider()
 	first, second := s.waiter(), s.waiter()
-	if ok, _ := s.room.RemoveWaiters(s.now, []ID{first.id()}); !ok[0] {
+	if ok, _ := s.room.RemoveWaiters(s.now, []ID{first.id()}, false); !ok[0] {
 		t.Fatal("no row to remove")
 	}
 	s.waiter()
 	first.waitsAt(1)
 	s.wantCounts(1, 0, 3)
 
-	if ok, _ := s.room.RemoveSeats(s.now, []ID{second.id()}); ok[0] {
+	if ok, _ := s.room.RemoveSeats(s.now, []ID{second.id()}, false); ok[0] {
 		t.Error("removed a waiter from the seats")
 	}
-	if ok, _ := s.room.RemoveSeats(s.now, []ID{in.id()}); !ok[0] {
+	if ok, _ := s.room.RemoveSeats(s.now, []ID{in.id()}, false); !ok[0] {
 		t.Fatal("no seat to remove")
 	}
 	first.enters()
@@ -303,7 +303,7 @@ func TestListingContinuesWhileTheTableMoves(t *testing.T) {
 		t.Fatalf("first page %+v", first)
 	}
 	for _, gone := range []int{0, 2} {
-		if _, err := s.room.RemoveWaiters(s.now, []ID{all[gone].id()}); err != nil {
+		if _, err := s.room.RemoveWaiters(s.now, []ID{all[gone].id()}, false); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -1,9 +1,11 @@
-// Package ticket turns an [admission.Claim] into a signed cookie value and back.
+// Package ticket turns an [admission.Claim] into a signed cookie value and back,
+// and an [admission.Pass] into the parameter of a link.
 package ticket
 
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"hash"
 	"sync"
@@ -13,28 +15,29 @@ import (
 
 // Signer writes and reads the tickets of one room. It is safe for concurrent use.
 type Signer struct {
-	bind    Bind
-	scratch sync.Pool
+	bind     Bind
+	passKeys [][]byte // one per secret
+	scratch  sync.Pool
 }
 
 // scratch is reused because keying an HMAC costs more than using it.
 type scratch struct {
-	macs       []hash.Hash // one per secret
-	pseudonyms hash.Hash
-	message    []byte
-	sum        [sha256.Size]byte
+	macs             []hash.Hash // one per secret
+	pseudonyms, lots hash.Hash
+	message          []byte
+	sum              [sha256.Size]byte
 }
 
 // NewSigner returns a Signer that signs with secret under bind, and that also
 // accepts tickets signed with the former secrets or under another Bind.
 func NewSigner(room string, bind Bind, secret string, former ...string) *Signer {
-	var keys [][]byte
+	var keys, passKeys [][]byte
 	for _, secret := range append([]string{secret}, former...) {
-		keys = append(keys, deriveKey(secret, "ticket", room))
+		keys, passKeys = append(keys, deriveKey(secret, "ticket", room)), append(passKeys, deriveKey(secret, "pass", room))
 	}
-	pseudonymKey := deriveKey(secret, "pseudonym", room)
-	return &Signer{bind: bind, scratch: sync.Pool{New: func() any {
-		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey)}
+	pseudonymKey, drawKey := deriveKey(secret, "pseudonym", room), deriveKey(secret, "draw", room)
+	return &Signer{bind: bind, passKeys: passKeys, scratch: sync.Pool{New: func() any {
+		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey), lots: hmac.New(sha256.New, drawKey)}
 		for _, key := range keys {
 			s.macs = append(s.macs, hmac.New(sha256.New, key))
 		}
@@ -60,11 +63,11 @@ func (s *scratch) signWith(mac hash.Hash) []byte {
 	return mac.Sum(s.sum[:0])
 }
 
-// Sign returns the ticket for a claim.
-func (s *Signer) Sign(claim admission.Claim, client Client) string {
+// Sign returns the ticket for a claim, and for a pass that is yet to be spent, if that is not zero.
+func (s *Signer) Sign(claim admission.Claim, pass admission.Pass, client Client) string {
 	work := s.scratch.Get().(*scratch)
 	defer s.scratch.Put(work)
-	signed := appendBody(make([]byte, 0, signedSize), &claim, s.bind)
+	signed := appendBody(make([]byte, 0, longSignedSize), &claim, &pass, s.bind)
 	work.message = client.appendTo(append(work.message[:0], signed...), s.bind)
 	return encoding.EncodeToString(append(signed, work.signWith(work.macs[0])...))
 }
@@ -72,23 +75,24 @@ func (s *Signer) Sign(claim admission.Claim, client Client) string {
 // Verified is a ticket whose signature holds.
 type Verified struct {
 	Claim admission.Claim
+	Pass  admission.Pass
 	// Outdated says that it was signed with a former secret or Bind, and should be signed again.
 	Outdated bool
 }
 
 // Verify reads a ticket. It does not look at the times: a lapsed ticket still names its holder.
-func (s *Signer) Verify(text string, client Client) (Verified, bool) {
-	if len(text) != textSize {
+func (s *Signer) Verify(text string, client Client) (ticket Verified, ok bool) {
+	if len(text) != textSize && len(text) != longTextSize {
 		return Verified{}, false
 	}
-	var encoded [textSize]byte
-	var signed [signedSize]byte
-	copy(encoded[:], text)
-	if n, err := encoding.Decode(signed[:], encoded[:]); err != nil || n != signedSize {
+	var encoded [longTextSize]byte
+	var signed [longSignedSize]byte
+	size, err := encoding.Decode(signed[:], encoded[:copy(encoded[:], text)])
+	if err != nil || size != len(text)/4*3 {
 		return Verified{}, false
 	}
-	body, signature := signed[:bodySize], signed[bodySize:]
-	claim, bind, ok := parseBody(body)
+	body, signature := signed[:size-sha256.Size], signed[size-sha256.Size:size]
+	bind, ok := ticket.parse(body)
 	if !ok {
 		return Verified{}, false
 	}
@@ -98,7 +102,8 @@ func (s *Signer) Verify(text string, client Client) (Verified, bool) {
 	work.message = client.appendTo(append(work.message[:0], body...), bind)
 	for i, mac := range work.macs {
 		if hmac.Equal(work.signWith(mac), signature) {
-			return Verified{Claim: claim, Outdated: i > 0 || bind != s.bind}, true
+			ticket.Outdated = i > 0 || bind != s.bind
+			return ticket, true
 		}
 	}
 	return Verified{}, false
@@ -115,4 +120,13 @@ func (s *Signer) Pseudonym(name string, client Client) admission.ID {
 		work.message = append(append(work.message[:0], 0xff), name...) // no address has that length
 	}
 	return admission.ID(work.signWith(work.pseudonyms))
+}
+
+// Lot returns a ticket's number in the draw. The first contact is hashed with the
+// identity, since that outlives a stay, and one who drew well would keep it for the next sale.
+func (s *Signer) Lot(claim *admission.Claim) admission.Time {
+	work := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(work)
+	work.message = binary.BigEndian.AppendUint64(append(work.message[:0], claim.ID[:]...), uint64(claim.Joined.Sub(0)/admission.Resolution))
+	return admission.Lot(binary.BigEndian.Uint64(work.signWith(work.lots)))
 }

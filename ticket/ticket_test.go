@@ -20,6 +20,7 @@ type vector struct {
 	Bind   Bind
 	Client Client
 	Claim  admission.Claim
+	Pass   admission.Pass
 }
 
 // Browsers hold tickets like these: the file must never change.
@@ -37,10 +38,10 @@ func vectors(t testing.TB) (all []vector) {
 func TestVersion1Vectors(t *testing.T) {
 	for _, v := range vectors(t) {
 		signer := NewSigner("shop", v.Bind, secret)
-		if got := signer.Sign(v.Claim, v.Client); got != v.Ticket {
+		if got := signer.Sign(v.Claim, v.Pass, v.Client); got != v.Ticket {
 			t.Errorf("signed as %s, want %s", got, v.Ticket)
 		}
-		if got, ok := signer.Verify(v.Ticket, v.Client); !ok || got != (Verified{Claim: v.Claim}) {
+		if got, ok := signer.Verify(v.Ticket, v.Client); !ok || got != (Verified{Claim: v.Claim, Pass: v.Pass}) {
 			t.Errorf("read as %+v, %v; want %+v", got, ok, v.Claim)
 		}
 	}
@@ -85,7 +86,7 @@ func TestBind(t *testing.T) {
 	} {
 		for bind := BindNone; bind <= BindAddress; bind++ {
 			signer := NewSigner("shop", bind, secret)
-			if _, ok := signer.Verify(signer.Sign(admission.Claim{}, test.from), test.to); ok != (bind <= test.strictest) {
+			if _, ok := signer.Verify(signer.Sign(admission.Claim{}, admission.Pass{}, test.from), test.to); ok != (bind <= test.strictest) {
 				t.Errorf("bind %d, from %v to %v: accepted %v", bind, test.from, test.to, ok)
 			}
 		}
@@ -121,7 +122,7 @@ func FuzzVerify(f *testing.F) {
 		if _, ok := signer.Verify(text, client); ok && !genuine[text] {
 			t.Fatalf("accepted %q", text)
 		}
-		if got, ok := signer.Verify(signer.Sign(all[0].Claim, client), client); !ok || got.Claim != all[0].Claim {
+		if got, ok := signer.Verify(signer.Sign(all[0].Claim, all[0].Pass, client), client); !ok || got.Claim != all[0].Claim {
 			t.Fatalf("its own ticket read as %+v, %v", got, ok)
 		}
 	})

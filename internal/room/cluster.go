@@ -30,6 +30,8 @@ type cluster struct {
 	// reloaded is guarded by the room's mutex. It says that the store's record has yet to be held against the config.
 	reloaded bool
 	running  bool
+	// lastShared, guarded likewise, is the record from before changes that the store has not had. It is nil if there are none.
+	lastShared *liveRecord
 
 	mu        sync.Mutex
 	responses history.Responses // not reported yet
@@ -137,12 +139,42 @@ func (c *cluster) reconcile(stored store.Record) {
 	if s.cluster != c {
 		return
 	}
+	if c.lastShared != nil {
+		c.mergeLocked(s, stored)
+		return
+	}
 	if stored.Revision < s.live.Revision {
 		c.publishLocked(s, s.live)
 	} else if stored.Revision > s.live.Revision || c.reloaded && stored.Revision != 0 {
 		c.adoptLocked(s, stored)
 	}
 	c.reloaded = false
+}
+
+// mergeLocked makes the changes of an outage again on top of the store's record, which this node may never have seen.
+func (c *cluster) mergeLocked(s *state, stored store.Record) {
+	merged := s.live
+	if theirs, err := parseLive([]byte(stored.JSON)); err == nil && stored.Revision > c.lastShared.Revision {
+		merged = theirs.withChanges(c.lastShared, &s.live)
+		merged.Revision = max(stored.Revision, s.live.Revision)
+		merged.revise(s.now())
+	}
+	offered := store.Record{Revision: merged.Revision, JSON: string(merged.encode())}
+	if stands, err := c.node.Publish(now(), offered, stored.Revision); err == nil && stands == offered {
+		c.lastShared = nil
+		c.adoptLocked(s, stands)
+	}
+}
+
+// shareLocked is publishLocked for an operator's change, which is kept for later if the store is down.
+func (c *cluster) shareLocked(s *state, live liveRecord) (shared bool, later *state) {
+	if c.lastShared != nil {
+		return false, nil
+	}
+	if shared, later = c.publishLocked(s, live); !shared && later == nil {
+		c.lastShared = &s.live
+	}
+	return shared, later
 }
 
 // publishLocked offers the record that is to follow s's. If another node's stands instead, that is in force in the later state.

@@ -27,7 +27,7 @@ type counters struct {
 func (c *counters) init(room string) {
 	c.refusals = map[admission.Outcome]*atomic.Uint64{
 		admission.Waiting: {}, admission.Full: {}, admission.Limited: {}, admission.Paused: {}, admission.Closed: {},
-		admission.Unavailable: {},
+		admission.NotOpen: {}, admission.Unavailable: {},
 	}
 	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}, FailedOpen: {}}
 	c.waits = prometheus.NewHistogram(prometheus.HistogramOpts{
@@ -92,6 +92,7 @@ func (r *Room) Collect(out chan<- prometheus.Metric) {
 	gauge("waiting", "Rows in the queue.", status.Waiting)
 	gauge("capacity", "The capacity in force.", status.Capacity)
 	gauge("eta_seconds", "The estimated wait for a newcomer.", status.ETASeconds)
+	gauge("opens_in_seconds", "The time until opens_at, or 0.", status.OpensInSeconds)
 	gauge("mode", "1 for the mode in force.", 1, "mode", string(status.Mode))
 	gauge("gate", "1 for the gate in force.", 1, "gate", string(status.Gate))
 	if status.Rehearsal != nil {

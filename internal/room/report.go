@@ -29,6 +29,10 @@ type Status struct {
 	ConditionalPages   int           `json:"conditional_pages"`
 	// HoldSeconds is how much longer nobody is admitted, while the tables fill again after a restart or an outage.
 	HoldSeconds int `json:"hold_seconds"`
+	// OpensAt is there until that time has come. NotOpen says that the room already holds everyone for it.
+	OpensAt        time.Time `json:"opens_at,omitzero"`
+	OpensInSeconds int       `json:"opens_in_seconds,omitempty"`
+	NotOpen        bool      `json:"not_open,omitempty"`
 	// Backlog says that the backlog alert is on.
 	Backlog bool `json:"backlog"`
 	// Rehearsal is nil unless the mode is monitor.
@@ -63,6 +67,12 @@ func (r *Room) statusOf(s *state) (Status, error) {
 		TicketsOut: counts.TicketsOut, TicketsRejected: r.counters.ticketsRejected.Load(),
 		RejectedLastMinute: r.rejectedLastMinute.Load(), Backlog: r.alerting.Load(),
 		HoldSeconds: WholeSeconds(counts.Hold),
+	}
+	if at := s.now(); at < s.OpensAt {
+		status.OpensAt, status.OpensInSeconds = s.OpensAt.UTC(), WholeSeconds(s.OpensAt.Sub(at))
+		if status.NotOpen = s.Mode == settings.Active && s.IsEarly(at); status.NotOpen {
+			status.ETASeconds += status.OpensInSeconds
+		}
 	}
 	for _, use := range s.config.Uses {
 		for _, rule := range use.Pages {
@@ -102,6 +112,8 @@ func (r *Room) Advice() advice.Advice {
 type Use struct {
 	Match  string     `json:"match"`
 	Bypass []string   `json:"bypass"`
+	Leave  []string   `json:"leave"`
+	Extend []string   `json:"extend"`
 	Pages  []PageRule `json:"pages"`
 }
 

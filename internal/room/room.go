@@ -175,7 +175,7 @@ func (r *Room) enactLocked(next *state, reloaded bool) *state {
 		if next.tables = previous.tables; previous.Mode == next.Mode && previous.cluster == next.cluster {
 			next.tables.configure(&next.Settings)
 		} else {
-			next.tables = startTables(next, &r.keepers)
+			next.tables = startTables(next, previous.tables, &r.keepers)
 		}
 		if next.VerifiedBots {
 			if next.bots = previous.bots; reloaded || next.bots == nil {

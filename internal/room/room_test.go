@@ -35,7 +35,7 @@ func configOf(options string) Config {
 func withTicket(d Decision) Visitor { return Visitor{Cookies: []string{d.CookieName + "=" + d.Ticket}} }
 
 func TestFirstRequestWaitsForTheRoomButNotForEver(t *testing.T) {
-	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
+	inVirtualTime(t, func(t *testing.T, r *Room, _ func()) {
 		began := time.Now()
 		r.IsBot(&Visitor{})
 		if got := r.Visit(Visitor{}); got.Uncounted != RoomOff || time.Since(began) != startTimeout {

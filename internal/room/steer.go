@@ -32,6 +32,8 @@ var gates = map[Gate]admission.Gate{
 // RefusedError is a change that was asked for wrongly. Nothing has changed.
 type RefusedError struct{ error }
 
+var errNotRunning = RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
+
 // LiveSettings are the live options in force, as the API gives them.
 type LiveSettings struct {
 	Settings   map[string]any `json:"settings"`
@@ -67,7 +69,7 @@ func (r *Room) steer(what, by string, change liveChange) (warning string, err er
 	}
 	switch err := r.saveLive(s); {
 	case s.cluster != nil && !shared:
-		return "the store is down, so the change is in force on this node only; the others get it when the store is back, unless one has a later change", nil
+		return "the store is down, so the change is in force on this node only; the others get it when the store is back", nil
 	case err != nil && !shared:
 		return fmt.Sprintf("the change is in force, but a restart would lose it: %v", err), nil
 	}
@@ -78,7 +80,7 @@ func (r *Room) enact(what, by string, change liveChange) (s *state, shared bool,
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if s = r.state.Load(); s == nil || s == offState {
-		return nil, false, RefusedError{errors.New("the room is not running: a reload is starting or removing it")}
+		return nil, false, errNotRunning
 	}
 	live := s.live
 	if !r.liveRead && s.cluster == nil { // or the change would overwrite it
@@ -95,7 +97,7 @@ func (r *Room) enact(what, by string, change liveChange) (s *state, shared bool,
 		live.revise(s.now())
 		if s.cluster != nil {
 			var later *state
-			if shared, later = s.cluster.publishLocked(s, live); later != nil {
+			if shared, later = s.cluster.shareLocked(s, live); later != nil {
 				s, live = later, later.live // another node was first, so the change is made again on top of its
 				continue
 			}
@@ -161,7 +163,7 @@ func (r *Room) Clear(by string) (warning string, err error) {
 }
 
 // Remove drops the rows of these identities from the given tables, and returns those that had none.
-func (r *Room) Remove(by string, ids []admission.ID, from ...TableName) (missing []admission.ID, err error) {
+func (r *Room) Remove(by string, ids []admission.ID, revoke bool, from ...TableName) (missing []admission.ID, err error) {
 	s := r.current()
 	if s.tables == nil {
 		return ids, nil
@@ -172,7 +174,7 @@ func (r *Room) Remove(by string, ids []admission.ID, from ...TableName) (missing
 		if table == Queue {
 			remove = s.tables.RemoveWaiters
 		}
-		found, err := remove(now(), missing)
+		found, err := remove(now(), missing, revoke)
 		if err != nil {
 			return nil, err
 		}
@@ -185,7 +187,7 @@ func (r *Room) Remove(by string, ids []admission.ID, from ...TableName) (missing
 		}
 	}
 	if removed := len(ids) - len(missing); removed > 0 {
-		s.host.Log.Info("rows removed", zap.Int("rows", removed), zap.String("by", by))
+		s.host.Log.Info("rows removed", zap.Int("rows", removed), zap.Bool("revoked", revoke), zap.String("by", by))
 	}
 	return missing, nil
 }

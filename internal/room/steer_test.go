@@ -178,7 +178,7 @@ func TestBacklogAlertDoesNotFlap(t *testing.T) {
 				line = append(line, o.room.Visit(withTicket(o.room.Visit(Visitor{}))))
 			}
 			for ; len(line) > waiting; line = line[1:] {
-				_, _ = o.room.current().tables.RemoveWaiters(now(), []admission.ID{line[0].Claim.ID})
+				_, _ = o.room.current().tables.RemoveWaiters(now(), []admission.ID{line[0].Claim.ID}, false)
 			}
 			<-time.After(d)
 			synctest.Wait()

@@ -23,10 +23,16 @@ type tables interface {
 	Status(now admission.Time) (admission.Status, error)
 	Seats(now admission.Time, span admission.Span) (admission.Page[admission.Seat], error)
 	Places(now admission.Time, span admission.Span) (admission.Page[admission.Place], error)
-	RemoveSeats(now admission.Time, ids []admission.ID) ([]bool, error)
-	RemoveWaiters(now admission.Time, ids []admission.ID) ([]bool, error)
+	RemoveSeats(now admission.Time, ids []admission.ID, revoke bool) ([]bool, error)
+	RemoveWaiters(now admission.Time, ids []admission.ID, revoke bool) ([]bool, error)
 	// Totals asks no store.
 	Totals() admission.Totals
+}
+
+// activeTables can follow each other, when a reload changes the store.
+type activeTables interface {
+	HandOver() admission.Epoch
+	TakeOver(now admission.Time, lost admission.Epoch)
 }
 
 const tickInterval = 100 * time.Millisecond
@@ -41,7 +47,7 @@ type running struct {
 	stop    chan struct{}
 }
 
-func startTables(s *state, open *keepers) *running {
+func startTables(s *state, previous *running, open *keepers) *running {
 	r := &running{stop: make(chan struct{}), settled: now().Add(admission.Settling)}
 	switch {
 	case s.cluster != nil && s.Mode == settings.Monitor:
@@ -55,8 +61,20 @@ func startTables(s *state, open *keepers) *running {
 		r.tables = admission.NewMemory(s.Rules, r.epoch)
 	}
 	r.configure(&s.Settings)
+	if previous != nil {
+		r.follow(previous.tables)
+	}
 	go r.tick(open)
 	return r
+}
+
+func (r *running) follow(previous tables) {
+	from, wasActive := previous.(activeTables)
+	if to, isActive := r.tables.(activeTables); wasActive && isActive {
+		if lost := from.HandOver(); lost != 0 {
+			to.TakeOver(now(), lost)
+		}
+	}
 }
 
 func (r *running) configure(s *settings.Settings) {

@@ -22,6 +22,8 @@ type Visitor struct {
 	// Cookies are the request's Cookie headers.
 	Cookies []string
 	Purpose admission.Purpose
+	// Pass is the value of wr_pass, if the request has one.
+	Pass string
 	// Placeholders fills in monitor_key.
 	Placeholders interface {
 		ReplaceAll(input, empty string) string
@@ -66,6 +68,9 @@ type Decision struct {
 	RetryAfter int
 	Capacity   int
 	Message    string
+	// OpensAt is set with the outcome NotOpen, and OpensIn is the time until then.
+	OpensAt admission.Time
+	OpensIn time.Duration
 }
 
 // IsBot reports whether the visitor comes from a verified bot's address.
@@ -107,9 +112,18 @@ func (r *Room) Visit(visitor Visitor) Decision {
 			at = now()
 		}
 	}
-	verdict := s.tables.Visit(at, admission.Request{
-		Claim: held.Claim, HasTicket: hasTicket, Address: addressOf(visitor.Address), Purpose: visitor.Purpose,
-	})
+	request := admission.Request{Claim: held.Claim, HasTicket: hasTicket, Address: addressOf(visitor.Address), Purpose: visitor.Purpose, Pass: held.Pass}
+	if held.Claim.Standing == admission.Drawn || hasTicket && s.OpensAt != 0 && s.IsEarly(s.now()) {
+		request.Lot = s.signer.Lot(&held.Claim)
+	}
+	linked, genuine := s.signer.VerifyPass(visitor.Pass)
+	if genuine {
+		request.Pass = linked
+	}
+	verdict := s.tables.Visit(at, request)
+	if visitor.Pass != "" && !genuine && verdict.Pass == "" {
+		verdict.Tell(admission.PassInvalid)
+	}
 
 	r.counters.count(&verdict, visitor.Purpose)
 
@@ -117,8 +131,13 @@ func (r *Room) Visit(visitor Visitor) Decision {
 	if verdict.Blind && verdict.Outcome == admission.Admitted {
 		decision.Uncounted = r.Exempt(FailedOpen).Uncounted
 	}
-	if verdict.Renew || held.Outdated && verdict.Claim.Issued != 0 {
-		decision.Ticket = s.signer.Sign(verdict.Claim, visitor.Client)
+	// The ticket carries a pass until it can be spent, so the link is needed only once.
+	var unspent admission.Pass
+	if verdict.Pass == admission.PassAccepted && verdict.Claim.Standing != admission.Front {
+		unspent = request.Pass
+	}
+	if verdict.Renew || (held.Outdated || unspent.Expires > held.Pass.Expires) && verdict.Claim.Issued != 0 {
+		decision.Ticket = s.signer.Sign(verdict.Claim, unspent, visitor.Client)
 	}
 	if verdict.Outcome == admission.Admitted && visitor.Purpose == admission.Browse {
 		decision.Timing = r.timing(at)
@@ -128,6 +147,9 @@ func (r *Room) Visit(visitor Visitor) Decision {
 		jitter := int(admission.Jitter / time.Second)
 		decision.RetryAfter = int(s.Refresh/time.Second) - jitter + rand.IntN(2*jitter+1)
 		decision.Capacity, decision.Message = s.Capacity, s.Message
+	}
+	if verdict.Outcome == admission.NotOpen {
+		decision.OpensAt, decision.OpensIn = s.OpensAt, max(0, s.OpensAt.Sub(s.now()))
 	}
 	return decision
 }

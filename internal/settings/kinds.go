@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 // kind is how a type of value is read.
@@ -97,6 +99,20 @@ func formatDuration(d time.Duration) string {
 		return fmt.Sprintf("%dm", d/time.Minute)
 	}
 	return fmt.Sprintf("%ds", d/time.Second)
+}
+
+// An empty moment is none, so that a live change can lift the config's.
+func moment(field func(*Settings) *admission.Time) kind {
+	const want = "a time with its zone, such as 2030-05-17T10:00:00+02:00 or 2030-05-17T08:00:00Z"
+	return kind{want: want, parse: func(s *Settings, text string) (string, bool) {
+		if text == "" {
+			return "", true
+		}
+		t, err := time.Parse(time.RFC3339, strings.ToUpper(text))
+		t = t.Truncate(admission.Resolution)
+		*field(s) = admission.Time(t.UnixNano())
+		return t.Format(time.RFC3339Nano), err == nil && t.Year() >= 2000 && t.Year() < 2150
+	}}
 }
 
 func plainText(field func(*Settings) *string, most int) kind {

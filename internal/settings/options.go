@@ -91,6 +91,12 @@ var Options = []Option{
 		explained("What a ticket is tied to. With browser, phones keep their place when they change network.")},
 	{"recovery", "60s", live, duration(func(s *Settings) *time.Duration { return &s.Recovery }, 0, CookieLife).
 		explained("Hold on admissions after a restart, while tickets rebuild the room.")},
+	{"max_session", "0s", live, duration(func(s *Settings) *time.Duration { return &s.MaxSession }, 0, CookieLife).
+		explained("The longest stay, however active. 0s is no limit.")},
+	{"opens_at", "", live, moment(func(s *Settings) *admission.Time { return &s.OpensAt }).
+		explained("Nobody enters before it, and those who come early are put in order by a draw.")},
+	{"queue_opens_at", "", live, moment(func(s *Settings) *admission.Time { return &s.QueueOpensAt }).
+		explained("Until then, the room works as if opens_at were not set. Empty is at once.")},
 	{"message", "", live, plainText(func(s *Settings) *string { return &s.Message }, 500).
 		explained("Shown to those who wait.")},
 	{"backlog_alert", "0", live, count(func(s *Settings) *int { return &s.BacklogAlert }, 0).
@@ -132,6 +138,9 @@ func (s *Settings) checkTogether() error {
 	}
 	if s.AbandonAfter < s.TurnValidity {
 		return tooShort("abandon_after", s.AbandonAfter, "turn_validity", s.TurnValidity, "turn_validity")
+	}
+	if s.OpensAt != 0 && s.QueueOpensAt > s.OpensAt {
+		return &ClashError{[2]string{"queue_opens_at", "opens_at"}, "queue_opens_at is later than opens_at: want it earlier, or left out"}
 	}
 	if s.Store != "" && len(s.Secrets) == 0 {
 		return &ClashError{[2]string{"store", "secret"}, "store needs a secret, the same on every node: add `secret {env.WAITING_ROOM_SECRET}`, with " + WantSecret}

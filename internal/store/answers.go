@@ -47,7 +47,7 @@ func (a answers) current(at admission.Time, req *admission.Request) *answer {
 }
 
 func (a answers) repeat(at admission.Time, req *admission.Request) (admission.Verdict, bool) {
-	if !req.HasTicket || req.Purpose == admission.Prefetch {
+	if !req.HasTicket || req.Purpose > admission.Poll {
 		return admission.Verdict{}, false
 	}
 	if found := a.current(at, req); found != nil && found.asked.Add(1) >= freshAnswers {
@@ -59,7 +59,7 @@ func (a answers) repeat(at admission.Time, req *admission.Request) (admission.Ve
 }
 
 func (a answers) note(at admission.Time, req *admission.Request, verdict *admission.Verdict) {
-	if !req.HasTicket || req.Purpose == admission.Prefetch {
+	if !req.HasTicket || req.Purpose > admission.Poll {
 		return
 	}
 	if found := a.current(at, req); found != nil {

@@ -27,8 +27,8 @@ const (
 var ErrDown = errors.New("the store cannot be reached")
 
 // Node is one Caddy's link to one room. It is down until its first Sync, and
-// from any failed call to the next good Sync. While it is down, nothing else calls
-// the store, so a hanging one costs one timeout and not one for each request.
+// from any failed call until that kind of call works again. While it is down, no request
+// calls the store, so a hanging one costs one timeout and not one for each request.
 type Node struct {
 	// CallersClock is for tests. The store goes by the times that methods are given, and no answer is repeated.
 	CallersClock bool
@@ -38,7 +38,7 @@ type Node struct {
 	id         string
 	inFlight   chan struct{}
 
-	// link is nil while the node is down.
+	// link is nil from a failure to the next good Sync.
 	link    atomic.Pointer[valkey.Client]
 	failure atomic.Pointer[Failure]
 	// offset is the store's clock less the callers'.
@@ -54,12 +54,14 @@ type Failure struct {
 	// Since is on the callers' clock.
 	Since admission.Time
 	Err   error
+	// onTables says that a good Sync proves nothing: a store may be too slow, or forbidden, to run the other scripts.
+	onTables bool
 }
 
 // NewNode dials nothing. The host is what the tables show as the source.
 func NewNode(address *Address, room, host string, now admission.Time) *Node {
 	n := &Node{address: address, room: room, host: fmt.Sprintf("%.64s", host), id: rand.Text(), inFlight: make(chan struct{}, maxInFlight)}
-	n.failure.Store(&Failure{now, errors.New("not connected yet")})
+	n.failure.Store(&Failure{Since: now, Err: errors.New("not connected yet")})
 	return n
 }
 
@@ -108,28 +110,39 @@ func (n *Node) disconnect() {
 	}
 }
 
-func (n *Node) fail(at admission.Time, err error) error {
+func (n *Node) fail(at admission.Time, err error, onTables bool) error {
 	err = n.address.scrub(err)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if earlier := n.failure.Load(); earlier != nil {
-		at = earlier.Since
+		at, onTables = earlier.Since, onTables || earlier.onTables
 	}
-	n.failure.Store(&Failure{at, err})
+	n.failure.Store(&Failure{at, err, onTables})
 	n.link.Store(nil)
 	return fmt.Errorf("%w: %w", ErrDown, err)
 }
 
-func (n *Node) recover() {
+// relink follows a good Sync. If the tables failed, it is for the next Tick to bring the node up.
+func (n *Node) relink(hasTables bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if client := n.client; client != nil {
 		n.link.Store(&client)
+		if failure := n.failure.Load(); failure != nil && (!failure.onTables || !hasTables) {
+			n.failure.Store(nil)
+		}
+	}
+}
+
+func (n *Node) recover(link *valkey.Client) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.link.Load() == link {
 		n.failure.Store(nil)
 	}
 }
 
-// run calls a script, if the node is up.
+// run calls a script, if the node is linked.
 func (n *Node) run(at admission.Time, deadline time.Time, script *valkey.Lua, keys []string, args ...string) (valkey.ValkeyMessage, error) {
 	link := n.link.Load()
 	if link == nil {
@@ -141,11 +154,14 @@ func (n *Node) run(at admission.Time, deadline time.Time, script *valkey.Lua, ke
 	case n.inFlight <- struct{}{}:
 		defer func() { <-n.inFlight }()
 	case <-ctx.Done():
-		return valkey.ValkeyMessage{}, n.fail(at, ctx.Err())
+		return valkey.ValkeyMessage{}, n.fail(at, ctx.Err(), true)
 	}
 	reply, err := script.Exec(ctx, *link, keys, args).ToMessage()
 	if err != nil {
-		return reply, n.fail(at, err)
+		return reply, n.fail(at, err, true)
+	}
+	if n.Failure() != nil {
+		n.recover(link)
 	}
 	return reply, nil
 }

@@ -57,11 +57,11 @@ func (*Rehearsal) Places(admission.Time, admission.Span) (admission.Page[admissi
 }
 
 // RemoveSeats forgets visitors until their next request.
-func (r *Rehearsal) RemoveSeats(at admission.Time, ids []admission.ID) ([]bool, error) {
-	return r.remove(at, lineKey, ids)
+func (r *Rehearsal) RemoveSeats(at admission.Time, ids []admission.ID, _ bool) ([]bool, error) {
+	return r.remove(at, lineKey, ids, false)
 }
 
 // RemoveWaiters finds nobody.
-func (*Rehearsal) RemoveWaiters(_ admission.Time, ids []admission.ID) ([]bool, error) {
+func (*Rehearsal) RemoveWaiters(_ admission.Time, ids []admission.ID, _ bool) ([]bool, error) {
 	return make([]bool, len(ids)), nil
 }

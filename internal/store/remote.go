@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,7 @@ type view struct {
 	packedRules string
 	epoch       admission.Epoch
 	crowded     bool
+	lastVoid    admission.Time
 	// offset is the tables' clock less the callers'. It is the store's, unless that has been set back.
 	offset time.Duration
 }
@@ -83,7 +85,7 @@ func (r *remote) operate(at admission.Time, operation ...string) (figures, []str
 	r.count(&f)
 	r.change(func(v *view) {
 		v.epoch, v.crowded = f.epoch, f.waiting > 0 || v.rules.IsCrowded(f.Taken) || f.Hold > 0
-		v.rules.ClearedAt = max(v.rules.ClearedAt, f.clearedAt)
+		v.rules.ClearedAt, v.lastVoid = max(v.rules.ClearedAt, f.clearedAt), f.lastVoid
 		if operation[0] == "tick" && !r.node.CallersClock {
 			v.offset = f.now.Sub(at)
 		}
@@ -115,10 +117,11 @@ type tallies struct {
 
 // status gives the last figures that it had while the store is down, since that is when operators look.
 func (r *remote) status(at admission.Time, describe func(*figures, tallies) admission.Status) (status admission.Status) {
-	r.flush(at)
-	if f, reply, err := r.operate(at, "status"); err == nil {
-		in := reader(reply[0])
-		r.lastStatus.Store(new(describe(&f, tallies{in.count(), in.count(), in.count(), in.count(), in.count() == 1})))
+	if r.flush(at); r.node.Failure() == nil {
+		if f, reply, err := r.operate(at, "status"); err == nil {
+			in := reader(reply[0])
+			r.lastStatus.Store(new(describe(&f, tallies{in.count(), in.count(), in.count(), in.count(), in.count() == 1})))
+		}
 	}
 	if last := r.lastStatus.Load(); last != nil {
 		status = *last
@@ -132,7 +135,7 @@ func (r *remote) Totals() admission.Totals {
 }
 
 // remove reports for each identity whether it had a row in the table of that key.
-func (r *remote) remove(at admission.Time, key string, ids []admission.ID) (found []bool, err error) {
+func (r *remote) remove(at admission.Time, key string, ids []admission.ID, revoke bool) (found []bool, err error) {
 	r.flush(at)
 	// Each seat that comes free gives a batch of turns.
 	for batch := range slices.Chunk(ids, 32) {
@@ -140,7 +143,7 @@ func (r *remote) remove(at admission.Time, key string, ids []admission.ID) (foun
 		for _, id := range batch {
 			packed = append(packed, id[:]...)
 		}
-		_, reply, err := r.operate(at, "remove", key, string(packed))
+		_, reply, err := r.operate(at, "remove", key, string(packed), strconv.FormatBool(revoke))
 		if err != nil {
 			return nil, err
 		}
@@ -154,22 +157,22 @@ func (r *remote) remove(at admission.Time, key string, ids []admission.ID) (foun
 // row is a record of rows.lua. A place has no lastSeen but its at.
 type row struct {
 	table.Key
-	state        byte
-	at, lastSeen admission.Time
-	source       string
+	state                byte
+	at, joined, lastSeen admission.Time
+	source               string
 }
 
 // The states of rows.lua.
 const called, present = 2, 3
 
 func readRow(in reader) (r row) {
-	r.ID, r.state, r.Since, r.at = in.id(), in.byte(), in.time(), in.time()
+	r.ID, r.state, r.Since, r.at, r.joined = in.id(), in.byte(), in.time(), in.time(), in.time()
 	if r.state > called {
 		r.lastSeen = r.at
 		in.byte()
 	} else {
-		_, _, r.lastSeen = in.time(), in.time(), in.time()
-		in.take(make([]byte, 17))
+		r.lastSeen = in.time()
+		in.take(make([]byte, 42)) // the rest of SEAT_FORMAT
 	}
 	r.source = string(in)
 	return r

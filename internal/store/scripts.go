@@ -11,8 +11,8 @@ import (
 var luaFiles embed.FS
 
 var (
-	visitScript     = script("state rows rates hold flow seats queue visit")
-	activeScript    = script("state rows rates hold flow seats queue active upkeep")
+	visitScript     = script("state rows rates hold flow seats queue stay visit")
+	activeScript    = script("state rows rates hold flow seats queue stay active upkeep")
 	rehearsalScript = script("state rows rates hold flow rehearsal upkeep")
 	syncScript      = script("sync")
 	publishScript   = script("publish")
@@ -42,7 +42,7 @@ func keysOf(room, group, names string) (keys []string) {
 }
 
 // tableKeys are in the order of the indexes in state.lua.
-const tableKeys = "inside called present away spent seats line ready rows counts joins old_joins state"
+const tableKeys = "inside called present away spent seats line ready rows counts joins old_joins voids state"
 
 // The indexes of the two keys that hold a table's order.
 const seatsKey, lineKey = "6", "7"

@@ -44,13 +44,13 @@ type News struct {
 	EvictionPolicy, ServerID string
 }
 
-// Sync connects if need be, and exchanges reports. It is the only way up for a node
-// that is down. Calls must not overlap.
+// Sync connects if need be, and exchanges reports. A node that is down
+// cannot come up without it. Calls must not overlap.
 func (n *Node) Sync(at admission.Time, report Report) (News, error) {
 	began := time.Now()
 	client, err := n.connect()
 	if err != nil {
-		return News{}, n.fail(at, err)
+		return News{}, n.fail(at, err, false)
 	}
 	sent := at.Add(time.Since(began))
 	ctx, cancel := context.WithTimeout(context.Background(), 2*Timeout)
@@ -67,12 +67,12 @@ func (n *Node) Sync(at admission.Time, report Report) (News, error) {
 	}
 	if err != nil {
 		n.disconnect()
-		return News{}, n.fail(sent, err)
+		return News{}, n.fail(sent, err, false)
 	}
 	if !n.CallersClock {
 		n.offset.Store(time.Unix(whole(reply[0]), 1000*whole(reply[1])).UnixNano() - int64(sent))
 	}
-	n.recover()
+	n.relink(report.Mode != "off")
 	logLatency, _ := strconv.ParseFloat(reply[10], 64)
 	return News{
 		EvictionPolicy: reply[2], ServerID: reply[3], Record: recordOf(reply[4:]), Alerting: reply[6] == "true", Born: reply[7],

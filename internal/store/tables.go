@@ -17,6 +17,7 @@ type Tables struct {
 	FailsClosed atomic.Bool
 	answers     answers
 	batcher     batcher
+	voids       voids
 }
 
 // Tables returns the node's way into the room's tables. Close must follow.
@@ -30,12 +31,29 @@ func (n *Node) Tables(rules admission.Rules) *Tables {
 // Close frees what the node holds. The tables stay in the store.
 func (t *Tables) Close() { t.answers.close() }
 
+// HandOver is as admission.Memory's.
+func (t *Tables) HandOver() admission.Epoch {
+	if v := t.view.Load(); v.crowded {
+		return v.epoch
+	}
+	return 0
+}
+
+// TakeOver is as admission.Memory's. If the store has those very tables, nothing happens.
+func (t *Tables) TakeOver(_ admission.Time, lost admission.Epoch) {
+	t.change(func(v *view) { v.epoch, v.crowded = lost, true })
+}
+
 // Visit decides one request: an insider's by the ticket, and any other in one round trip.
 func (t *Tables) Visit(at admission.Time, req admission.Request) admission.Verdict {
 	v := t.view.Load()
 	now, afar := at.Add(v.offset), admission.Afar{Rules: &v.rules, Epoch: v.epoch}
+	leaving, ended := t.voids.find(now, &req.Claim)
+	if ended {
+		req.Claim.SeatUntil = 0
+	}
 	verdict, passed := afar.Pass(now, &req)
-	if !passed {
+	if !passed || leaving {
 		if verdict, ok := t.answers.repeat(at, &req); ok && !t.node.CallersClock {
 			return verdict
 		}
@@ -43,13 +61,27 @@ func (t *Tables) Visit(at admission.Time, req admission.Request) admission.Verdi
 			t.answers.note(at, &req, &verdict)
 			return verdict
 		}
+		if leaving {
+			req.Purpose = admission.Poll // which prolongs nothing
+		}
 		verdict = afar.Guess(now, &req, t.whileDown(at))
 	}
-	if verdict.Outcome == admission.Admitted && !verdict.Blind && req.Purpose == admission.Browse {
-		req.Claim = verdict.Claim
-		t.touches.add(at, &req, true)
+	if verdict.Claim.SeatUntil == 0 || req.Purpose == admission.Poll || req.Purpose == admission.Prefetch {
+		return verdict
 	}
+	if req.Purpose == admission.Leave {
+		t.voids.add(req.Claim.ID, req.Claim.Joined, verdict.Claim.SeatUntil, req.Claim.SeatUntil.Add(v.rules.IdleTimeout))
+	} else {
+		req.Claim, req.Purpose = verdict.Claim, admission.Browse // the claim tells of an extension
+	}
+	t.touches.add(at, &req, true)
 	return verdict
+}
+
+// Tick is as admission.Memory's.
+func (t *Tables) Tick(at admission.Time) (more bool) {
+	defer t.learnVoids(at)
+	return t.remote.Tick(at)
 }
 
 func (t *Tables) whileDown(at admission.Time) admission.Outcome {
@@ -62,8 +94,11 @@ func (t *Tables) whileDown(at admission.Time) admission.Outcome {
 	return admission.Admitted
 }
 
-// outcomes are in the order of visit.lua's.
-var outcomes = [...]admission.Outcome{admission.Admitted, admission.Waiting, admission.Full, admission.Limited, admission.Paused, admission.Closed}
+// These are in the order of visit.lua's.
+var (
+	outcomes   = [...]admission.Outcome{admission.Admitted, admission.Waiting, admission.Full, admission.Limited, admission.Paused, admission.Closed, admission.NotOpen}
+	passStates = [...]admission.PassState{"", admission.PassAccepted, admission.PassSpent, admission.PassExpired}
+)
 
 func (t *Tables) send(b *batch) {
 	v := t.view.Load()
@@ -87,8 +122,9 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 	}
 	f, in := &answered.figures, answered.verdicts[index*len(answered.verdicts)/answered.size:]
 	verdict := admission.Verdict{Outcome: outcomes[int(in.byte())%len(outcomes)], Entered: in.byte() == 1}
+	pass := passStates[int(in.byte())%len(passStates)]
 	claim := admission.Claim{
-		ID: req.Claim.ID, Epoch: f.epoch, Crowded: true,
+		ID: req.Claim.ID, Epoch: f.epoch, Crowded: true, Standing: admission.Standing(in.byte()), Extended: in.byte() == 1,
 		HadRow: in.byte() == 1, Issued: in.time(), Joined: in.time(), Entered: in.time(), SeatUntil: in.time(), PlaceUntil: in.time(),
 	}
 	position, ahead := in.count(), in.count()
@@ -96,7 +132,11 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 	if verdict.Outcome == admission.Admitted {
 		claim.Crowded = v.rules.IsCrowded(f.Taken) || f.Hold > 0
 	} else {
-		verdict.Waiting, verdict.Active = max(f.waiting, position), f.Taken
+		verdict.Waiting, verdict.Active = f.waiting, f.Taken
+		if !claim.HadRow {
+			verdict.Waiting++
+		}
+		verdict.Waiting = max(verdict.Waiting, position)
 	}
 	if verdict.Outcome != admission.Closed {
 		verdict.Position = position
@@ -109,6 +149,7 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 	} else if claim.Entered != 0 {
 		verdict.Claim.ID = claim.ID
 	}
+	verdict.Tell(pass)
 	return verdict, nil
 }
 
@@ -139,16 +180,17 @@ func (t *Tables) Places(at admission.Time, span admission.Span) (admission.Page[
 	validity := t.view.Load().rules.TurnValidity
 	return pageOf(&t.remote, at, lineKey, span, func(now admission.Time, index int, r *row) admission.Place {
 		isPresent := r.state == present && now < r.at.Add(validity)
-		return admission.Place{Position: index + 1, ID: r.ID, Present: isPresent, Joined: r.Since, LastSeen: r.at, Source: r.source}
+		return admission.Place{Position: index + 1, ID: r.ID, Present: isPresent, Joined: r.joined, LastSeen: r.at, Source: r.source}
 	})
 }
 
 // RemoveSeats is as admission.Memory's.
-func (t *Tables) RemoveSeats(at admission.Time, ids []admission.ID) ([]bool, error) {
-	return t.remove(at, seatsKey, ids)
+func (t *Tables) RemoveSeats(at admission.Time, ids []admission.ID, revoke bool) ([]bool, error) {
+	defer t.learnVoids(at)
+	return t.remove(at, seatsKey, ids, revoke)
 }
 
 // RemoveWaiters is as admission.Memory's.
-func (t *Tables) RemoveWaiters(at admission.Time, ids []admission.ID) ([]bool, error) {
-	return t.remove(at, lineKey, ids)
+func (t *Tables) RemoveWaiters(at admission.Time, ids []admission.ID, revoke bool) ([]bool, error) {
+	return t.remove(at, lineKey, ids, revoke)
 }

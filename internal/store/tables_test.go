@@ -79,7 +79,7 @@ func TestTouchFromBeforeARemovalDoesNotUndoIt(t *testing.T) {
 	_, b := join(t, server.Address(), "b", oneSeat())
 	insider := newcomer(a)
 	a.Visit(now().Add(-time.Second), admission.Request{Claim: insider.Claim, HasTicket: true})
-	if _, err := b.RemoveSeats(now(), []admission.ID{insider.Claim.ID}); err != nil {
+	if _, err := b.RemoveSeats(now(), []admission.ID{insider.Claim.ID}, false); err != nil {
 		t.Fatal(err)
 	}
 	if got, _ := a.Status(now()); got.Inside != 0 {
@@ -176,5 +176,40 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	after(time.Hour, &waiter, admission.Paused)
 	if _, err := room.Seats(now(), admission.Span{Limit: 1}); !errors.Is(err, store.ErrDown) {
 		t.Errorf("a listing gave %v", err)
+	}
+}
+
+func TestOneSlowCallGivesNoExpiredSeatBack(t *testing.T) {
+	server := storetest.StartFor(t)
+	_, room := join(t, server.Address(), "a", oneSeat())
+	insider := newcomer(room)
+	server.Stop()
+	if got := room.Visit(now().Add(6*time.Minute), admission.Request{Claim: insider.Claim, HasTicket: true}); got.Outcome != admission.Admitted || got.Renew {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestStaysThatEndOnOneNodeEndOnAll(t *testing.T) {
+	server := storetest.StartFor(t)
+	_, a := join(t, server.Address(), "a", oneSeat())
+	_, b := join(t, server.Address(), "b", oneSeat())
+	insider := newcomer(a)
+	if _, err := a.RemoveSeats(now(), []admission.ID{insider.Claim.ID}, true); err != nil {
+		t.Fatal(err)
+	}
+	next := newcomer(a)
+	b.Tick(now())
+	if got := returning(b, insider); got.Outcome != admission.Waiting {
+		t.Errorf("a revoked ticket got %+v", got)
+	}
+	server.Stop()
+	if got := returning(b, insider); got.Outcome != admission.Waiting {
+		t.Errorf("without the store, a revoked ticket got %+v", got)
+	}
+	b.Visit(now(), admission.Request{Claim: next.Claim, HasTicket: true, Purpose: admission.Leave})
+	for after, wantSeat := range map[time.Duration]bool{5 * time.Second: true, 11 * time.Second: false} {
+		if got := b.Visit(now().Add(after), admission.Request{Claim: next.Claim, HasTicket: true}); (got.Claim.SeatUntil != 0) != wantSeat || wantSeat && got.Renew {
+			t.Errorf("%v after a leave without the store: %+v", after, got)
+		}
 	}
 }

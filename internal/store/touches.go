@@ -35,7 +35,7 @@ func (t *touches) add(at admission.Time, req *admission.Request, saysMore bool) 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i, ok := t.index[req.Claim.ID]; ok {
-		if t.pending[i].at = max(t.pending[i].at, at); saysMore {
+		if t.pending[i].at = max(t.pending[i].at, at); saysMore && t.pending[i].Purpose != admission.Leave {
 			t.pending[i].Request = *req
 		}
 	} else if len(t.pending) < maxTouches {

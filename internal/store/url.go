@@ -14,7 +14,8 @@ import (
 
 // Address is where a store is, and how to sign in to it.
 type Address struct {
-	url    string
+	// source is the URL, and what its ca_file holds.
+	source string
 	option valkey.ClientOption
 }
 
@@ -59,13 +60,14 @@ func ParseURL(text string) (*Address, error) {
 		if option.TLSConfig.RootCAs = x509.NewCertPool(); !option.TLSConfig.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, errors.New("ca_file holds no certificate: want a PEM file")
 		}
+		text += string(pem)
 	}
 	return &Address{text, option}, nil
 }
 
-// Equal reports whether two addresses, either of which may be nil, came from the same URL.
+// Equal reports whether two addresses, either of which may be nil, came from the same URL and certificates.
 func (a *Address) Equal(other *Address) bool {
-	return a == other || a != nil && other != nil && a.url == other.url
+	return a == other || a != nil && other != nil && a.source == other.source
 }
 
 // String names the servers, and nothing secret.

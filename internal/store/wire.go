@@ -34,15 +34,17 @@ func (w writer) epoch(e admission.Epoch) writer { return w.number(float64(e % (1
 func (w writer) rules(r *admission.Rules) writer {
 	return w.time(r.Revision).count(r.Capacity).count(r.Surge).number(r.AdmissionRate).
 		duration(r.IdleTimeout).duration(r.Round()).duration(r.TurnValidity).duration(r.AbandonAfter).
-		count(r.QueueLimit()).count(r.JoinsPerIP).count(r.CookielessSeats).duration(r.Recovery).count(int(r.Gate)).time(r.ClearedAt)
+		count(r.QueueLimit()).count(r.JoinsPerIP).count(r.CookielessSeats).duration(r.Recovery).count(int(r.Gate)).time(r.ClearedAt).
+		duration(r.MaxSession).time(r.OpensAt).time(r.QueueOpensAt)
 }
 
 // request appends one that was made so long ago.
 func (w writer) request(req *admission.Request, age time.Duration) writer {
 	c := &req.Claim
 	w = binary.BigEndian.AppendUint64(append(w, c.ID[:]...), uint64(req.Address))
-	return append(w, byte(req.Purpose)).flag(req.HasTicket).flag(c.HadRow).flag(c.Crowded).duration(age).
-		epoch(c.Epoch).time(c.Issued).time(c.Joined).time(c.Entered).time(c.SeatUntil).time(c.PlaceUntil)
+	w = append(w, byte(req.Purpose), byte(c.Standing)).flag(req.HasTicket).flag(c.HadRow).flag(c.Crowded).flag(c.Extended).duration(age).
+		epoch(c.Epoch).time(c.Issued).time(c.Joined).time(c.Entered).time(c.SeatUntil).time(c.PlaceUntil).time(req.Lot).duration(req.Keep)
+	return append(w.time(req.Pass.Expires), req.Pass.ID[:]...)
 }
 
 // reader takes apart what a script packed. Past the end it gives zeros: no reply may crash a request.
@@ -73,15 +75,15 @@ func (r *reader) time() admission.Time    { return admission.Time(r.duration()) 
 
 // figures are what every script on the tables ends by telling.
 type figures struct {
-	now, clearedAt   admission.Time
-	epoch            admission.Epoch
-	expired          admission.Totals
-	present, waiting int
+	now, clearedAt, lastVoid admission.Time
+	epoch                    admission.Epoch
+	expired                  admission.Totals
+	present, waiting         int
 	admission.Outlook
 }
 
 func (r *reader) figures() (f figures) {
-	f.now, f.epoch, f.clearedAt = r.time(), admission.Epoch(r.number()), r.time()
+	f.now, f.epoch, f.clearedAt, f.lastVoid = r.time(), admission.Epoch(r.number()), r.time(), r.time()
 	f.expired = admission.Totals{Abandoned: uint64(r.number()), MissedTurns: uint64(r.number())}
 	f.present, f.waiting = r.count(), r.count()
 	f.Outlook = admission.Outlook{

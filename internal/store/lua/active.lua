@@ -12,8 +12,12 @@ function operations.touch(requests)
   local from = 1
   while from <= #requests do
     from = readRequest(requests, from)
-    local row, forSeat = appraise()
-    if not req.hasTicket then
+    local row, forSeat
+    if req.hasTicket then row, forSeat = appraise() else row = get(req.id) end
+    if req.purpose == LEAVE then
+      row = seatToAmend(row, forSeat)
+      if row then occupy(row) end
+    elseif not req.hasTicket then
       if row and row.state == INSIDE then
         prolong(row, req.seen)
         row.source = source
@@ -22,14 +26,23 @@ function operations.touch(requests)
     elseif row and row.state <= CALLED then
       occupy(row)
     elseif forSeat and (req.foreign or req.seen >= lastRemoval) then
-      if row then delete(row) end
-      occupy(restoredSeat())
+      occupy(restoredSeat(row))
     end
   end
 end
 
-local function forget(row)
-  if row.state <= CALLED then
+function operations.voids(after)
+  return call('ZRANGEBYSCORE', KEYS[VOIDS], unpack('<d', after) + 1, '+inf', 'LIMIT', 0, TICK_BATCH)
+end
+
+local function forget(row, revoke)
+  if row.state > CALLED then
+    if revoke then void(row.id, row.joined, now + abandonAfter * 1.5) end
+  else
+    if revoke or row.leaving then
+      cutShort(row, now)
+      void(row.id, row.joined, row.ticketsLapse)
+    end
     stopAwaitingCookie(row)
     -- A touch that is still on its way from before must not bring the row back.
     lastRemoval = now

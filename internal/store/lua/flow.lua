@@ -26,7 +26,7 @@ local function finish()
   local left, eases = 0, 0
   if surge > 0 then left, eases = surgeLeft() end
   saveState()
-  return pack('<ddddddddddddddddd', now, epoch, clearedAt, abandoned, missedTurns, size[PRESENT], size[PRESENT] + size[AWAY],
+  return pack('<dddddddddddddddddd', now, epoch, clearedAt, lastVoid, abandoned, missedTurns, size[PRESENT], size[PRESENT] + size[AWAY],
     max(0, holdUntil - now), size[INSIDE] + size[CALLED], freeSeats(), min(earliest[INSIDE] - now, idleTimeout),
     seatSeconds / stays, departures, waiterSeconds, left, eases, (tokens()))
 end

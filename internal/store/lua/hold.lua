@@ -30,5 +30,5 @@ end
 
 local function canSeat()
   if gate ~= NORMAL then return gate == RELEASED end
-  return freeSeats() > 0 and now >= holdUntil and paceAllows()
+  return freeSeats() > 0 and now >= holdUntil and not early and paceAllows()
 end

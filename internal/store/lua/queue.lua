@@ -14,14 +14,21 @@ local function callWaiters(batch)
     if place.at + turnValidity <= now then
       markAway(place)
     else
-      local turn = newSeat(place.id, place.since)
-      turn.lastSeen, turn.at, turn.source = place.at, now + turnValidity, place.source
+      local turn = newSeat(place.id, place.joined)
+      turn.lastSeen, turn.stood, turn.at, turn.source = place.at, place.since, now + turnValidity, place.source
       if place.missedTurn == 1 then turn.at = max(turn.at, place.at + abandonAfter) end
       delete(place)
       put(turn)
     end
   end
   return true, true
+end
+
+local function requeue(turn)
+  local place = {id = turn.id, state = AWAY, since = turn.stood, at = turn.lastSeen, joined = turn.joined, missedTurn = 1, source = turn.source}
+  delete(turn)
+  put(place)
+  return place
 end
 
 local function expireOne()
@@ -38,9 +45,8 @@ local function expireOne()
   if row.state == INSIDE then
     endStay(row)
   elseif row.state == CALLED then
-    delete(row)
     missedTurns, seatSeconds = missedTurns + 1, seatSeconds + min(row.at - row.since, idleTimeout) / SECOND
-    put({id = id, state = AWAY, since = row.joined, at = row.lastSeen, missedTurn = 1, source = row.source})
+    requeue(row)
   elseif row.state == PRESENT then
     markAway(row)
   else

@@ -34,7 +34,7 @@ function operations.touch(sightings)
       row = get(formerly)
       if row then
         delete(row)
-        row.id, row.filed = id, nil
+        row.id = id
       end
     end
     if row then

@@ -1,18 +1,19 @@
 -- Rows, and the sorted sets that order them. A row's `filed` is the state that the sets have it under.
 
 local NO_ADDRESS = '\0\0\0\0\0\0\0\0'
-local PLACE_FORMAT, SEAT_FORMAT = '<BddB', '<BddddddBc8'
+local PLACE_FORMAT, SEAT_FORMAT = '<BdddB', '<BddddddddBBc8'
 
 local function get(id)
   local raw = call('HGET', KEYS[ROWS], id)
   if not raw then return nil end
-  local state, since, at, missedTurn, rest = unpack(PLACE_FORMAT, raw)
+  local state, since, at, joined, missedTurn, rest = unpack(PLACE_FORMAT, raw)
   if state > CALLED then
-    return {id = id, state = state, filed = state, since = since, at = at, missedTurn = missedTurn, source = raw:sub(rest)}
+    return {id = id, state = state, filed = state, since = since, at = at, joined = joined, missedTurn = missedTurn, source = raw:sub(rest)}
   end
-  local _, _, _, joined, entered, lastSeen, ticketsLapse, cookie, address, rest = unpack(SEAT_FORMAT, raw)
-  return {id = id, state = state, filed = state, since = since, at = at, joined = joined, entered = entered,
-    lastSeen = lastSeen, ticketsLapse = ticketsLapse, cookie = cookie, address = address, source = raw:sub(rest)}
+  local _, _, _, _, lastSeen, entered, stood, extended, ticketsLapse, leaving, cookie, address, rest = unpack(SEAT_FORMAT, raw)
+  return {id = id, state = state, filed = state, since = since, at = at, joined = joined, lastSeen = lastSeen, entered = entered,
+    stood = stood, extended = extended, ticketsLapse = ticketsLapse, leaving = leaving == 1, cookie = cookie, address = address,
+    source = raw:sub(rest)}
 end
 
 local function unfile(state, id)
@@ -33,8 +34,9 @@ local function put(row)
   call('ZADD', KEYS[state], row.at, id)
   -- The estimate needs the first seat's expiry exactly, and 0 has it looked up.
   if state == INSIDE then earliest[state] = 0 elseif row.at < earliest[state] then earliest[state] = row.at end
-  call('HSET', KEYS[ROWS], id, (state > CALLED and pack(PLACE_FORMAT, state, row.since, row.at, row.missedTurn) or
-    pack(SEAT_FORMAT, state, row.since, row.at, row.joined, row.entered, row.lastSeen, row.ticketsLapse, row.cookie, row.address)) .. row.source)
+  call('HSET', KEYS[ROWS], id, (state > CALLED and pack(PLACE_FORMAT, state, row.since, row.at, row.joined or row.since, row.missedTurn) or
+    pack(SEAT_FORMAT, state, row.since, row.at, row.joined, row.lastSeen, row.entered, row.stood, row.extended, row.ticketsLapse,
+      row.leaving and 1 or 0, row.cookie, row.address)) .. row.source)
 end
 
 local function delete(row)
@@ -43,6 +45,7 @@ local function delete(row)
   call('ZREM', KEYS[row.filed <= CALLED and SEATS or LINE], row.id)
   call('HDEL', KEYS[ROWS], row.id)
   if row.filed == INSIDE then earliest[INSIDE] = 0 end
+  row.filed = nil
 end
 
 -- Returns the identity whose `at` is the earliest in a state, if that is no later than the cutoff.

@@ -12,7 +12,7 @@ local NORMAL, RELEASED, PAUSED, CLOSED = 0, 1, 2, 3
 local INSIDE, CALLED, PRESENT, AWAY, SPENT = 1, 2, 3, 4, 5
 -- These are scored by `since`. READY is the present part of LINE.
 local SEATS, LINE, READY = 6, 7, 8
-local ROWS, COUNTS, JOINS, OLD_JOINS, STATE = 9, 10, 11, 12, 13
+local ROWS, COUNTS, JOINS, OLD_JOINS, VOIDS, STATE = 9, 10, 11, 12, 13, 14
 
 local rules, source = ARGV[1], ARGV[3]
 -- Only tests give the time. The known epoch is the one that the node last saw.
@@ -24,17 +24,17 @@ if ownClock then
 end
 
 -- One string, since a call costs more than decoding does. The epoch is first: sync.lua changes it.
-local STATE_FORMAT = '<dddddddddddddddddddddddddddddd'
+local STATE_FORMAT = '<ddddddddddddddddddddddddddddddd'
 local epoch, now, skew, clearedAt, expiryResumes, lastRemoval = clock, 0, 0, 0, 0, 0
 local holdUntil, lastCheckIn, nextRecovery, joinsTurnAt, tokensTaken, tokensAsOf = 0, 0, 0, 0, 0, 0
 local flowIdle, flowAsOf, seatSeconds, stays, departures, waiterSeconds = 0, 0, 0, 0, 0, 0
-local saturatedUntil, leasedAt = 0, 0
+local saturatedUntil, leasedAt, lastVoid = 0, 0, 0
 -- By state. No row's `at` is before `earliest`, so most calls need not look for what is due.
 local size, earliest = {0, 0, 0, 0, 0}, {NEVER, NEVER, NEVER, NEVER, NEVER}
 
 local function dropRows()
   call('UNLINK', KEYS[INSIDE], KEYS[CALLED], KEYS[PRESENT], KEYS[AWAY], KEYS[SPENT], KEYS[SEATS], KEYS[LINE], KEYS[READY],
-    KEYS[ROWS], KEYS[COUNTS], KEYS[JOINS], KEYS[OLD_JOINS])
+    KEYS[ROWS], KEYS[COUNTS], KEYS[JOINS], KEYS[OLD_JOINS], KEYS[VOIDS])
 end
 
 local stored = call('GET', KEYS[STATE])
@@ -42,7 +42,7 @@ if stored and #stored > 8 then
   local rest
   epoch, now, skew, clearedAt, expiryResumes, lastRemoval,
     holdUntil, lastCheckIn, nextRecovery, joinsTurnAt, tokensTaken, tokensAsOf,
-    flowIdle, flowAsOf, seatSeconds, stays, departures, waiterSeconds, saturatedUntil, leasedAt,
+    flowIdle, flowAsOf, seatSeconds, stays, departures, waiterSeconds, saturatedUntil, leasedAt, lastVoid,
     size[1], size[2], size[3], size[4], size[5], earliest[1], earliest[2], earliest[3], earliest[4], earliest[5],
     rest = unpack(STATE_FORMAT, stored)
   -- A node that has yet to hear of a live change must not act against it.
@@ -54,7 +54,8 @@ end
 local endedEpoch = stored and #stored == 8 and unpack('<d', stored)
 
 local _, capacity, surge, admissionRate, idleTimeout, round, turnValidity, abandonAfter,
-  queueLimit, joinsPerIP, cookielessSeats, recovery, gate, rulesClearedAt = unpack('<dddddddddddddd', rules)
+  queueLimit, joinsPerIP, cookielessSeats, recovery, gate, rulesClearedAt,
+  maxSession, opensAt, queueOpensAt = unpack('<ddddddddddddddddd', rules)
 clearedAt = max(clearedAt, rulesClearedAt)
 
 if ownClock then
@@ -65,6 +66,7 @@ if ownClock then
   if now > 0 and clock - now > 2 * SECOND then expiryResumes = clock + 3 * SECOND end
 end
 now = max(now, clock)
+local early = queueOpensAt <= now and now < opensAt and gate ~= RELEASED
 
 local KEY_LIFE = '86400'
 -- Whether a key may have been made, which then has no expiry.
@@ -73,7 +75,7 @@ local keyMade = false
 local function saveState()
   call('SET', KEYS[STATE], pack(STATE_FORMAT, epoch, now, skew, clearedAt, expiryResumes, lastRemoval,
     holdUntil, lastCheckIn, nextRecovery, joinsTurnAt, tokensTaken, tokensAsOf,
-    flowIdle, flowAsOf, seatSeconds, stays, departures, waiterSeconds, saturatedUntil, leasedAt,
+    flowIdle, flowAsOf, seatSeconds, stays, departures, waiterSeconds, saturatedUntil, leasedAt, lastVoid,
     size[1], size[2], size[3], size[4], size[5], earliest[1], earliest[2], earliest[3], earliest[4], earliest[5]) .. rules,
     'EX', KEY_LIFE)
   if keyMade then

@@ -22,6 +22,7 @@ for i = 1, #nodes, 2 do
   local seen, itsMode, itsProfile = cmsgpack.unpack(nodes[i + 1])
   if math.abs(seconds - seen) > NODE_SILENCE then
     call('HDEL', NODES, nodes[i])
+    call('HSET', CLUSTER, 'missed', seconds)
   else
     modes[itsMode] = true
     if nodes[i] ~= node then profiles[#profiles + 1] = itsProfile end
@@ -31,12 +32,14 @@ end
 local server, knownServer = info('replication', 'master_replid'), call('HGET', CLUSTER, 'server')
 -- A node that has yet to hear of a live change may not know its own mode.
 local informed = tonumber(revision) >= tonumber(call('HGET', CLUSTER, 'revision') or 0)
+-- After an outage all nodes seem silent, and the first one back must not speak for them.
+local complete = math.abs(seconds - (call('HGET', CLUSTER, 'missed') or 0)) > NODE_SILENCE
 for i, tablesMode in ipairs({'active', 'monitor'}) do
   local last = 2 + i * TABLE_KEYS
   local state = KEYS[last]
   if call('STRLEN', state) <= 8 then
     -- There are no such tables.
-  elseif informed and not modes[tablesMode] then
+  elseif informed and complete and not modes[tablesMode] then
     -- Only the epoch stays, so that its tickets start no recovery.
     call('SET', state, call('GETRANGE', state, 0, 7), 'EX', KEY_LIFE)
     call('UNLINK', unpack(KEYS, last - TABLE_KEYS + 1, last - 1))

@@ -33,15 +33,15 @@ function operations.clear()
   clearedAt, now = now, now + 1
 end
 
--- Takes the table, as SEATS or LINE, and identities. Returns for each whether it had a row there.
-function operations.remove(from, ids)
+-- Takes the table, as SEATS or LINE, identities, and whether to revoke. Returns for each whether it had a row there.
+function operations.remove(from, ids, revoke)
   local found = {}
   for i = 1, #ids, 16 do
     local row = get(ids:sub(i, i + 15))
     local here = row and (row.state <= CALLED) == (tonumber(from) == SEATS)
     if here then
       delete(row)
-      forget(row)
+      forget(row, revoke == 'true')
     end
     found[#found + 1] = here and '1' or '0'
   end
@@ -68,6 +68,6 @@ end
 -- The keys of a room that is in use are given a new lease now and then.
 if now - leasedAt >= MINUTE then keyMade, leasedAt = true, now end
 
-local reply = operations[ARGV[4]](ARGV[5], ARGV[6]) or {}
+local reply = operations[ARGV[4]](ARGV[5], ARGV[6], ARGV[7]) or {}
 table.insert(reply, 1, finish())
 return reply

@@ -1,12 +1,14 @@
 -- Decides the requests in ARGV[4], one after another.
 
-local ADMITTED, WAITING, FULL, LIMITED, WAITING_PAUSED, REFUSED_CLOSED = 0, 1, 2, 3, 4, 5
+local ADMITTED, WAITING, FULL, LIMITED, WAITING_PAUSED, REFUSED_CLOSED, NOT_OPEN = 0, 1, 2, 3, 4, 5, 6
+local NO_PASS, PASS_ACCEPTED, PASS_SPENT, PASS_EXPIRED = 0, 1, 2, 3
+local BY_ARRIVAL, DRAWN, FRONT, LOTS, PASS_LEAD = 0, 1, 2, 2 ^ 44, 200 * 365 * 86400 * SECOND
 local MAX_JOIN_ADDRESSES = 250000
 
 -- The verdict on the request at hand. The visitor has a claim if `joined` is set; an insider's prefetch sets only `entered`.
-local outcome, entering, hadRow, joined, entered, seatUntil, placeUntil, position, ahead
+local outcome, pass, standing, entering, extended, hadRow, joined, entered, seatUntil, placeUntil, position, ahead
 
-local function seated(row) joined, entered, seatUntil = row.joined, row.entered, row.at end
+local function seated(row) joined, entered, seatUntil, extended = row.joined, row.entered, row.at, row.at == row.extended end
 
 local function admit(row)
   entering = occupy(row)
@@ -14,7 +16,8 @@ local function admit(row)
 end
 
 local function keepOut(why)
-  outcome = gate == CLOSED and REFUSED_CLOSED or gate == PAUSED and why == WAITING and WAITING_PAUSED or why
+  outcome = gate == CLOSED and REFUSED_CLOSED or gate == PAUSED and why == WAITING and WAITING_PAUSED or
+    early and why == WAITING and NOT_OPEN or why
   return true
 end
 
@@ -29,6 +32,7 @@ local function recentJoins()
 end
 
 local function refused()
+  if gate ~= CLOSED and pass == PASS_ACCEPTED then return false end
   if gate == CLOSED or size[PRESENT] + size[AWAY] >= queueLimit then return keepOut(FULL) end
   return joinsPerIP > 0 and #recentJoins() / 8 >= joinsPerIP and keepOut(LIMITED)
 end
@@ -37,15 +41,40 @@ local function hasSpareSeat()
   return gate == RELEASED or size[PRESENT] == 0 and canSeat() and freeSeats() > sum('out', round)
 end
 
+local function judgePass()
+  if size[SPENT] > 0 and call('HEXISTS', KEYS[ROWS], 's' .. req.pass) == 1 then return PASS_SPENT end
+  return now < req.passExpires and PASS_ACCEPTED or PASS_EXPIRED
+end
+
+local function stand(place)
+  local since, ownTicket = place.since, req.joined == place.joined
+  local stands = max(since < 0 and FRONT or (since <= LOTS or early) and DRAWN or BY_ARRIVAL, ownTicket and req.standing or BY_ARRIVAL)
+  if stands ~= FRONT and pass == PASS_ACCEPTED and gate ~= CLOSED then
+    stands = FRONT
+    void(req.pass, 0, req.passExpires)
+  end
+  if stands == FRONT then
+    since = place.joined - PASS_LEAD
+  elseif stands == DRAWN and ownTicket and req.lot > 0 and since == place.joined then
+    since = req.lot
+  end
+  if since ~= place.since then delete(place) end
+  place.since = since
+  return stands
+end
+
+local function newPlace(since) return {id = req.id, state = PRESENT, since = since, joined = since, missedTurn = 0} end
+
 local function checkIn(place)
   if gate == RELEASED then
     delete(place)
-    return admit(newSeat(place.id, place.since))
+    return admit(newSeat(place.id, place.joined))
   end
   if now - lastCheckIn >= turnValidity and size[PRESENT] + size[AWAY] > freeSeats() then holdUntil = max(holdUntil, now + round) end
   lastCheckIn = now
   if place.state == AWAY and place.missedTurn == 0 then departures = max(0, departures - 1) end
   place.state, place.at, place.source = PRESENT, now, source
+  local stands = stand(place)
   put(place)
 
   local _, moved = callWaiters(VISIT_BATCH)
@@ -53,7 +82,9 @@ local function checkIn(place)
   if row and row.state == CALLED then return admit(row) end
 
   keepOut(WAITING)
-  joined, placeUntil, ahead = place.since, now + abandonAfter, call('ZRANK', KEYS[READY], place.id)
+  joined, placeUntil, standing = place.joined, now + abandonAfter, stands
+  if early then return end
+  ahead = call('ZRANK', KEYS[READY], place.id)
   position = 1 + (size[AWAY] == 0 and ahead or call('ZRANK', KEYS[LINE], place.id))
 end
 
@@ -69,7 +100,7 @@ local function join(since)
     end
   end
   if not req.foreign and req.joined == since then tally('out', since) end
-  checkIn({id = req.id, state = PRESENT, since = since, missedTurn = 0})
+  checkIn(newPlace(since))
 end
 
 local function greet()
@@ -77,18 +108,25 @@ local function greet()
     if refused() then return end
     tally('out')
     keepOut(WAITING)
-    hadRow, joined, placeUntil, position, ahead = false, now, now + abandonAfter, size[PRESENT] + size[AWAY] + 1, size[PRESENT]
+    hadRow, joined, placeUntil = false, now, now + abandonAfter
+    if early then
+      standing = DRAWN
+    elseif pass == PASS_ACCEPTED then
+      position, ahead = call('ZCOUNT', KEYS[LINE], '-inf', -1) + 1, call('ZCOUNT', KEYS[READY], '-inf', -1)
+    else
+      position, ahead = size[PRESENT] + size[AWAY] + 1, size[PRESENT]
+    end
     return
   end
   local row = newSeat(req.id, now)
   if gate == RELEASED then
-    row.at, row.entered, hadRow = now + idleTimeout, now, false
+    row.at, row.entered, hadRow = firstExpiry(now), now, false
     return seated(row)
   end
   enter(row)
   local held = tonumber(call('HGET', KEYS[COUNTS], 'a' .. req.address) or 0)
   if cookielessSeats > 0 and held >= cookielessSeats then
-    row.cookie, row.at, placeUntil = ON_PROBATION, now + BRIEF_SEAT, now + abandonAfter
+    row.cookie, row.at, placeUntil = ON_PROBATION, min(row.at, now + BRIEF_SEAT), now + abandonAfter
   else
     row.cookie, row.address = AWAITING_COOKIE, req.address
     setCount('a' .. req.address, held + 1)
@@ -99,19 +137,21 @@ local function greet()
 end
 
 local function visit()
-  if not req.hasTicket and req.purpose ~= PREFETCH then return greet() end
+  if not req.hasTicket and req.purpose <= POLL then return greet() end
   local row, forSeat, forPlace = appraise()
   if req.purpose == PREFETCH then
     if forSeat or row and row.state == INSIDE then entered = now elseif gate ~= RELEASED then keepOut(WAITING) end
+  elseif req.purpose >= LEAVE then
+    row = seatToAmend(row, forSeat)
+    if row then admit(row) end
   elseif row and row.state <= CALLED then
     admit(row)
   elseif forSeat then
-    if row then delete(row) end
-    admit(restoredSeat())
+    admit(restoredSeat(row))
   elseif row then
     checkIn(row)
   elseif forPlace and req.hadRow then
-    checkIn({id = req.id, state = PRESENT, since = req.joined, missedTurn = 0})
+    checkIn(newPlace(req.joined))
   elseif forPlace then
     join(req.joined)
   elseif hasSpareSeat() then
@@ -127,8 +167,9 @@ while from <= #requests do
   if from > 1 and ownClock then now = now + 1 end -- so that they keep their order
   from = readRequest(requests, from)
   outcome, entering, hadRow, joined, entered, seatUntil, placeUntil, position, ahead = ADMITTED, false, true, 0, 0, 0, 0, 0, 0
+  pass, standing, extended = req.passExpires > 0 and judgePass() or NO_PASS, BY_ARRIVAL, false
   visit()
-  verdicts[#verdicts + 1] = pack('<BBBddddddd', outcome, entering and 1 or 0, hadRow and 1 or 0,
+  verdicts[#verdicts + 1] = pack('<BBBBBBddddddd', outcome, entering and 1 or 0, pass, standing, extended and 1 or 0, hadRow and 1 or 0,
     now, joined, entered, seatUntil, placeUntil, position, ahead)
 end
 return finish() .. table.concat(verdicts)

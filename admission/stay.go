@@ -1,0 +1,94 @@
+package admission
+
+import "github.com/caddywaitingroom/caddy-waitingroom/table"
+
+// amendLocked is Leave and Extend. Neither gives a seat to anyone who has no claim to one.
+func (m *Memory) amendLocked(row seatRow, seated, forSeat bool, req *Request) Verdict {
+	switch {
+	case seated && row.State == inside && row.Value.joined == req.Claim.Joined:
+	case !seated && forSeat && req.HasTicket:
+		row = m.restoredSeatLocked(req)
+	default:
+		return Verdict{Outcome: Admitted}
+	}
+	return m.occupyLocked(row, req)
+}
+
+// extendLocked keeps a seat until a time. A client that keeps no cookie must not hold many that long.
+func (m *Memory) extendLocked(row *seatRow, until Time) {
+	if !row.Value.leaving && row.Value.cookie != onProbation {
+		row.Value.extended, row.At = max(row.Value.extended, until), max(row.At, until)
+	}
+}
+
+// cutShortLocked ends a stay before its tickets lapse, so they have to be voided.
+func (m *Memory) cutShortLocked(row *seatRow, at Time) {
+	if seat := &row.Value; !seat.leaving {
+		seat.leaving = true
+		seat.ticketsLapse = max(seat.ticketsLapse, row.At.Add(m.rules.IdleTimeout/2), m.placesLapseLocked())
+	}
+	row.At = min(row.At, at)
+	row.Value.extended = row.At
+}
+
+// dismissLocked takes a seat away if rules that came after it say so, and reports whether it did.
+func (m *Memory) dismissLocked(row *seatRow) bool {
+	switch {
+	case row.State == called && m.rules.IsEarly(m.now):
+		m.requeueLocked(row)
+	case row.State == inside && m.now >= m.rules.stayEnds(row.Value.entered, row.Value.extended):
+		m.cutShortLocked(row, m.now)
+		m.endStayLocked(*row)
+		m.callLocked(visitBatch)
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *Memory) endStayLocked(row seatRow) {
+	m.seats.Delete(row.ID)
+	if row.Value.cookie != onProbation {
+		m.flow.seatFreed(row.At.Sub(row.Since), &m.rules)
+	}
+	m.stopAwaitingCookieLocked(&row.Value)
+	if row.Value.ticketsLapse > m.now {
+		m.voidLocked(row.ID, row.Value.joined, row.Value.ticketsLapse)
+	}
+}
+
+func (m *Memory) voidLocked(id ID, joined, until Time) {
+	earlier, _ := m.spent.Get(id)
+	m.spent.Put(table.Row[struct{}]{Key: table.Key{Since: joined, ID: id}, At: max(until, earlier.At)})
+}
+
+// RemoveSeats drops rows from the seats, and reports for each identity whether it had one.
+// A ticket that is still good makes the row again, unless it is revoked.
+func (m *Memory) RemoveSeats(now Time, ids []ID, revoke bool) ([]bool, error) {
+	return eachLocked(&m.mu, ids, func(id ID) bool {
+		m.now = max(m.now, now)
+		row, ok := m.seats.Delete(id)
+		if !ok {
+			return false
+		}
+		if revoke || row.Value.leaving {
+			m.cutShortLocked(&row, m.now)
+			m.voidLocked(id, row.Value.joined, row.Value.ticketsLapse)
+		}
+		m.stopAwaitingCookieLocked(&row.Value)
+		m.advanceLocked(now, visitBatch)
+		return true
+	}), nil
+}
+
+// RemoveWaiters is RemoveSeats for the queue.
+func (m *Memory) RemoveWaiters(now Time, ids []ID, revoke bool) ([]bool, error) {
+	return eachLocked(&m.mu, ids, func(id ID) bool {
+		m.now = max(m.now, now)
+		row, ok := m.queue.Delete(id)
+		if ok && revoke {
+			m.voidLocked(id, row.Value.joined, m.placesLapseLocked())
+		}
+		return ok
+	}), nil
+}

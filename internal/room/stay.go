@@ -1,0 +1,30 @@
+package room
+
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
+)
+
+// Stay is what a room needs to end or extend the seat of a request that it has admitted.
+type Stay struct {
+	Claim     admission.Claim
+	HadTicket bool
+	Client    ticket.Client
+}
+
+// Amend ends a stay, or keeps its seat for a time. It returns a cookie's name and value, if the ticket must change.
+func (r *Room) Amend(stay *Stay, how admission.Purpose, keep time.Duration) (cookieName, ticket string) {
+	s := r.current()
+	if s.Mode != settings.Active || stay.Claim.SeatUntil == 0 {
+		return "", ""
+	}
+	verdict := s.tables.Visit(now(), admission.Request{Claim: stay.Claim, HasTicket: stay.HadTicket, Purpose: how, Keep: keep})
+	if !verdict.Renew {
+		return "", ""
+	}
+	stay.Claim = verdict.Claim
+	return s.CookieName, s.signer.Sign(stay.Claim, admission.Pass{}, stay.Client)
+}
