@@ -53,7 +53,7 @@ func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admissi
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("Cache-Control", "no-store")
 	forbidCDNs(header)
-	header.Set("Waiting-Room", state.Status)
+	header.Set(roomHeader, state.Status)
 	if state.RetryAfter > 0 {
 		header.Set("Retry-After", strconv.Itoa(state.RetryAfter))
 	}
@@ -69,10 +69,13 @@ func (h *handler) stateOf(decision *room.Decision) page.State {
 	state := page.State{
 		Status: string(decision.Outcome), Room: h.room.Name(), RetryAfter: decision.RetryAfter,
 		NoTicket: !decision.HadTicket && decision.Uncounted == "",
-		Message:  decision.Message, Active: decision.Active, Capacity: decision.Capacity,
+		Pass:     string(decision.Pass), Message: decision.Message, Active: decision.Active, Capacity: decision.Capacity,
 	}
 	if decision.Outcome != admission.Admitted && !decision.Blind {
 		state.Waiting = new(decision.Waiting)
+	}
+	if decision.Outcome == admission.NotOpen && decision.OpensAt != 0 {
+		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), float64(decision.OpensIn.Milliseconds())/1000
 	}
 	if decision.Position > 0 {
 		state.Position, state.Waited = decision.Position, decision.Claim.Issued.Sub(decision.Claim.Joined)

@@ -45,8 +45,9 @@ type app struct {
 	emit      func(name string, data map[string]any)
 	log       *zap.Logger
 
-	pageFiles     map[string]*page.Page
-	proxyWarnings proxyWarnings
+	pageFiles      map[string]*page.Page
+	proxyWarnings  proxyWarnings
+	headerWarnings headerWarnings
 }
 
 // declaration is a room as this config wants it.

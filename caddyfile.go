@@ -37,6 +37,8 @@ type useOptionParser struct {
 
 var useOptionParsers = map[string]*useOptionParser{
 	"bypass":        {parse: (*directive).parseBypass, repeatable: true},
+	"leave":         {parse: (*directive).parseLeave, repeatable: true},
+	"extend":        {parse: (*directive).parseExtend, repeatable: true},
 	"status":        {parse: (*directive).parseStatus},
 	"cookie_domain": {parse: (*directive).parseCookieDomain},
 	"page":          {parse: (*directive).parsePage, repeatable: true},
@@ -49,6 +51,8 @@ var useOptionParsers = map[string]*useOptionParser{
 //	waiting_room [<matcher>] [<name>] {
 //		<room option> <value>
 //		bypass        <matcher>...
+//		leave         <matcher>...
+//		extend        <matcher> <duration>
 //		status        200|429|503
 //		cookie_domain <domain>
 //		page          [<matcher>] <file>|builtin:<language>
@@ -111,18 +115,35 @@ func (d *directive) parseOption() error {
 	return unknownOption(d.Val())
 }
 
-func (d *directive) parseBypass() error {
+func (d *directive) parseBypass() error { return d.parseMatchers("bypass", "/webhook*", &d.Bypass) }
+func (d *directive) parseLeave() error  { return d.parseMatchers("leave", "/thank-you*", &d.Leave) }
+
+func (d *directive) parseMatchers(option, example string, into *caddyhttp.RawMatcherSets) error {
 	if d.CountRemainingArgs() == 0 {
-		return errors.New("bypass has no value: want a path such as /webhook*, or a named matcher")
+		return fmt.Errorf("%s has no value: want a path such as %s, or a named matcher", option, example)
 	}
 	for d.CountRemainingArgs() > 0 {
-		matcher, err := d.parseMatcher("bypass")
+		matcher, err := d.parseMatcher(option)
 		if err != nil {
 			return err
 		}
-		d.Bypass = append(d.Bypass, matcher)
+		*into = append(*into, matcher)
 	}
 	return nil
+}
+
+func (d *directive) parseExtend() error {
+	if d.CountRemainingArgs() != 2 {
+		return fmt.Errorf("extend %.100q: want a matcher and a duration, such as extend /pay* 15m", strings.Join(d.RemainingArgs(), " "))
+	}
+	matcher, err := d.parseMatcher("extend")
+	if err != nil {
+		return err
+	}
+	d.NextArg()
+	keep, _ := caddy.ParseDuration(d.Val()) // zero is refused below
+	d.Extend = append(d.Extend, extendRule{Match: caddyhttp.RawMatcherSets{matcher}, Duration: caddy.Duration(keep)})
+	return checkKeep(d.Val(), keep)
 }
 
 func (d *directive) parseMatcher(option string) (caddy.ModuleMap, error) {

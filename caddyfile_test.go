@@ -102,7 +102,16 @@ func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 		"store redis://:hunter2@a":       `store needs a secret`,
 		"store hunter2@a:6379":           `store of 14 characters: want a valkey://`,
 		"on_store_error fail":            `on_store_error "fail": want open or closed`,
-		"capcity 5":                      `unknown option "capcity": want mode, capacity, `,
+		"opens_at 2030-05-17T10:00:00":   `opens_at "2030-05-17T10:00:00": want a time with its zone, such as 2030-05-17T10:00:00+02:00`,
+		"opens_at 2030-05-17 10:00":      `want a time with its zone`,
+		"opens_at 9999-05-17T10:00:00Z":  `want a time with its zone`,
+		"queue_opens_at 2030-05-17T10:00:00Z\nopens_at 2030-05-17T11:00:00+02:00": `queue_opens_at is later than opens_at`,
+		"max_session 20":  `max_session "20": want a duration with its unit`,
+		"leave":           `leave has no value: want a path`,
+		"extend 15m":      `extend "15m": want a matcher and a duration`,
+		"extend /pay 61m": `extend "61m": want a duration with its unit, from 1s to 1h`,
+		"extend /pay 15":  `extend "15": want a duration`,
+		"capcity 5":       `unknown option "capcity": want mode, capacity, `,
 	} {
 		_, err := adapt(":80 {\nwaiting_room {\nmax_queue 5\n" + line + "\n}\n}")
 		wantError(t, line, err, want, "Caddyfile:4")

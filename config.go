@@ -28,6 +28,12 @@ type useOptions struct {
 	// Requests that the room neither counts nor queues, such as webhooks.
 	Bypass caddyhttp.RawMatcherSets `json:"bypass,omitempty" caddy:"namespace=http.matchers"`
 
+	// Requests that end the visitor's stay, if they are answered below 400.
+	Leave caddyhttp.RawMatcherSets `json:"leave,omitempty" caddy:"namespace=http.matchers"`
+
+	// Requests that keep the seat for a time without activity, as for a payment step.
+	Extend []extendRule `json:"extend,omitempty"`
+
 	// The status of the waiting page, for GET and HEAD: 200, 429 or 503. Default: 429.
 	Status int `json:"status,omitempty"`
 

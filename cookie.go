@@ -4,17 +4,13 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
-// cookie returns the Set-Cookie value for the decision's ticket, if it has one.
-func (h *handler) cookie(req request, decision *room.Decision) string {
-	if decision.Ticket == "" {
-		return ""
-	}
+// cookie returns the Set-Cookie value for a ticket.
+func (h *handler) cookie(req request, name, ticket string) string {
 	cookie := http.Cookie{
-		Name: decision.CookieName, Value: decision.Ticket,
+		Name: name, Value: ticket,
 		Path: "/", MaxAge: int(settings.CookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	if req.isHTTPS() {

@@ -115,8 +115,7 @@ func (p *pages) render(r *http.Request, original *http.Request, state page.State
 		Framed: header(r, "Sec-Fetch-Dest") == "iframe", Gzip: acceptsGzip(r),
 	}
 	for _, choice := range p.choices {
-		// A matcher that fails must not cost the visitor the page.
-		if matches, err := choice.match.AnyMatchWithError(r); matches && err == nil {
+		if len(choice.match) == 0 || matches(choice.match, r) {
 			return choice.page.Render(state, request)
 		}
 	}

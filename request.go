@@ -34,13 +34,14 @@ func header(r *http.Request, name string) string {
 	return ""
 }
 
-func (req request) visitor() room.Visitor {
+func (req request) visitor(pass string) room.Visitor {
 	clientIP, _ := req.vars[caddyhttp.ClientIPVarKey].(string)
 	address, _ := netip.ParseAddr(clientIP) // there is none on a unix socket
 	return room.Visitor{
 		Client:       ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")},
 		Cookies:      req.Header["Cookie"],
 		Purpose:      purposeOf(req.Request),
+		Pass:         pass,
 		Placeholders: req.replacer,
 	}
 }

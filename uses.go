@@ -51,7 +51,10 @@ func findUses(ctx caddy.Context) map[*room.Room][]room.Use {
 }
 
 func (h *handler) describe(match string) room.Use {
-	use := room.Use{Match: match, Bypass: describeSets(h.bypass), Pages: []room.PageRule{}}
+	use := room.Use{Match: match, Bypass: describeSets(h.bypass), Leave: describeSets(h.stays.leave), Extend: []string{}, Pages: []room.PageRule{}}
+	for _, rule := range h.stays.extend {
+		use.Extend = append(use.Extend, fmt.Sprint(strings.Join(describeSets(rule.match), " or "), " → ", rule.keep))
+	}
 	for _, choice := range h.pages.choices {
 		use.Pages = append(use.Pages, room.PageRule{Match: strings.Join(describeSets(choice.match), " or "), Page: choice.name})
 	}

@@ -30,6 +30,7 @@ type handler struct {
 	app    *app
 	room   *room.Room
 	bypass caddyhttp.MatcherSets
+	stays  stayRules
 	pages  pages
 }
 
@@ -50,6 +51,9 @@ func (h *handler) Provision(ctx caddy.Context) error {
 	if h.bypass, err = loadMatchers(ctx, &h.useOptions, "Bypass"); err != nil {
 		return fmt.Errorf("bypass: %w", err)
 	}
+	if err := h.stays.provision(ctx, &h.useOptions); err != nil {
+		return err
+	}
 	if err := h.pages.provision(ctx, &h.useOptions, h.app); err != nil {
 		return err
 	}
@@ -60,36 +64,50 @@ func (h *handler) Provision(ctx caddy.Context) error {
 // ServeHTTP passes the request on, or answers it for the room.
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	req := requestOf(r)
-	if req.hasPassed(h.room) {
-		return next.ServeHTTP(w, r)
+	first := req.firstVisit()
+	if earlier := first.admissionTo(h.room); earlier != nil {
+		return h.passAgain(w, req, earlier, next)
 	}
 	bypassed, err := h.bypasses(r)
 	if err != nil {
 		return err
 	}
+	v := h.newVisit(req, first)
 	if bypassed || isPreflight(r) {
-		req.record(h.room, new(h.room.Exempt(room.Bypassed)))
+		v.record(new(h.room.Exempt(room.Bypassed)))
 		if !bypassed && h.answerPollPreflight(w, r) {
 			return nil
 		}
-		return next.ServeHTTP(w, r)
+		return v.passOn(w, next)
 	}
 
-	visitor := req.visitor()
+	visitor := req.visitor(v.pass)
 	decision := h.decide(req, &visitor)
-	visit := req.record(h.room, &decision)
-	cookie := h.cookie(req, &decision)
+	v.record(&decision)
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
-		return h.answer(w, r, visitor.Purpose, &decision, cookie)
+		return h.answer(w, r, visitor.Purpose, &decision, v.cookie)
 	}
 	if decision.Claim.ID != (admission.ID{}) {
-		visit.keeper.Start(h.room, decision.Claim.ID)
-		defer visit.keeper.Stop()
+		v.keeper.Start(h.room, decision.Claim.ID)
+		defer v.keeper.Stop()
 	}
-	if cookie == "" && decision.Timing == nil {
-		return next.ServeHTTP(w, r)
+	v.stay.Client = visitor.Client
+	if visitor.Purpose == admission.Prefetch {
+		v.stay.Claim.SeatUntil = 0 // a browser's guess ends no stay, and extends none
 	}
-	return serveWatched(w, r, next, cookie, decision.Timing)
+	h.stays.apply(v)
+	return v.passOn(w, next)
+}
+
+// passAgain is for a request that this room has admitted already. Only this use's own rules are new.
+func (h *handler) passAgain(w http.ResponseWriter, req request, earlier *visit, next caddyhttp.Handler) error {
+	if !earlier.begun {
+		h.stays.apply(earlier)
+		return next.ServeHTTP(w, req.Request)
+	}
+	v := h.newVisit(req, earlier)
+	v.outcome, v.uncounted, v.stay = earlier.outcome, earlier.uncounted, earlier.stay
+	return v.passOn(w, next)
 }
 
 func (h *handler) bypasses(r *http.Request) (bool, error) {

@@ -7,66 +7,72 @@ import (
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-// siteWriter acts at the moment the site's response begins. It adds a ticket then,
-// when the site can no longer replace the cookie or make the response cacheable,
-// and it tells the room how the backend did. Most responses need neither.
-type siteWriter struct {
-	caddyhttp.ResponseWriterWrapper
-	request *http.Request
-	// Each is zero if there is nothing to do, or once it is done.
-	cookie string
-	timing *room.Timing
-}
-
-func serveWatched(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler, cookie string, timing *room.Timing) error {
-	watched := &siteWriter{caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, r, cookie, timing}
-	err := next.ServeHTTP(watched, r)
-	// If nothing was written, Caddy writes the response itself and not through the wrapper.
-	status := http.StatusOK
-	if handlerErr, ok := errors.AsType[caddyhttp.HandlerError](err); ok && handlerErr.StatusCode != 0 {
-		status = handlerErr.StatusCode
-	} else if err != nil {
-		status = http.StatusInternalServerError
+// passOn has the site answer, through the visit.
+func (v *visit) passOn(w http.ResponseWriter, next caddyhttp.Handler) error {
+	v.ResponseWriter = w
+	err := next.ServeHTTP(v, v.req.hidePass())
+	if !v.begun { // Caddy then writes the response itself, and not through the visit
+		v.begin(statusOf(err))
 	}
-	watched.begin(status)
 	return err
 }
 
-func (w *siteWriter) begin(status int) {
-	if w.cookie != "" {
-		w.Header().Add("Set-Cookie", w.cookie)
-		makePrivate(w.Header())
-		w.cookie = ""
+func statusOf(err error) int {
+	if err == nil {
+		return http.StatusOK
 	}
-	if w.timing != nil {
+	if handlerErr, ok := errors.AsType[caddyhttp.HandlerError](err); ok && handlerErr.StatusCode != 0 {
+		return handlerErr.StatusCode
+	}
+	return http.StatusInternalServerError
+}
+
+// begin acts at the moment the site's response begins. The site has had its say by
+// then, and can no longer replace the cookie or make the response cacheable.
+func (v *visit) begin(status int) {
+	if v.begun {
+		return
+	}
+	header := v.Header()
+	v.takeOrders(header)
+	if v.leaves && status < http.StatusBadRequest {
+		v.amend(admission.Leave, 0)
+	}
+	v.begun = true
+	if v.cookie != "" {
+		header.Add("Set-Cookie", v.cookie)
+		makePrivate(header)
+	}
+	if v.timing != nil {
 		// A visitor who gave up is no failure of the backend, but the time until then does count.
-		w.timing.Done(status >= http.StatusInternalServerError && w.request.Context().Err() == nil)
-		w.timing = nil
+		v.timing.Done(status >= http.StatusInternalServerError && v.req.Context().Err() == nil)
 	}
 }
 
-func (w *siteWriter) WriteHeader(status int) {
-	// Other 1xx come before the response, and reverse_proxy clears the headers after each.
+func (v *visit) WriteHeader(status int) {
 	if status >= http.StatusOK || status == http.StatusSwitchingProtocols {
-		w.begin(status)
+		v.begin(status)
+	} else {
+		// Other 1xx come before the response, and reverse_proxy clears the headers after each.
+		v.takeOrders(v.Header())
 	}
-	w.ResponseWriter.WriteHeader(status)
+	v.ResponseWriter.WriteHeader(status)
 }
 
-func (w *siteWriter) Write(data []byte) (int, error) {
-	w.begin(http.StatusOK)
-	return w.ResponseWriter.Write(data)
+func (v *visit) Write(data []byte) (int, error) {
+	v.begin(http.StatusOK)
+	return v.ResponseWriter.Write(data)
 }
 
-func (w *siteWriter) ReadFrom(r io.Reader) (int64, error) {
-	w.begin(http.StatusOK)
-	return w.ResponseWriterWrapper.ReadFrom(r)
+func (v *visit) ReadFrom(r io.Reader) (int64, error) {
+	v.begin(http.StatusOK)
+	return v.ResponseWriterWrapper.ReadFrom(r)
 }
 
-func (w *siteWriter) FlushError() error {
-	w.begin(http.StatusOK)
-	return http.NewResponseController(w.ResponseWriter).Flush()
+func (v *visit) FlushError() error {
+	v.begin(http.StatusOK)
+	return http.NewResponseController(v.ResponseWriter).Flush()
 }

@@ -4,6 +4,8 @@ import (
 	_ "embed" // xcaddy runs no asset build
 	"html"
 	"strings"
+
+	"github.com/tdewolff/minify/v2/css"
 )
 
 //go:embed builtin.html
@@ -17,6 +19,7 @@ func (l *Language) Body() string {
 		"{{dir}}", w.Direction,
 		"{{ahead}}", html.EscapeString(w.Ahead),
 		"{{wait}}", html.EscapeString(w.Wait),
+		"{{opens_in}}", html.EscapeString(w.OpensIn),
 		"{{demand}}", html.EscapeString(w.Demand),
 		"{{progress}}", html.EscapeString(w.Progress),
 		"{{next_check}}", strings.Replace(html.EscapeString(w.NextCheck), "{n}", "<span>%WR_COUNTDOWN</span>", 1),
@@ -27,7 +30,8 @@ func (l *Language) Body() string {
 func (l *Language) Page() *Page { return l.builtin() }
 
 func compileBuiltin(l *Language) *Page {
-	head, body, _ := strings.Cut(minifyLines(l.Body()), "</style>")
-	page, _ := compile(minifyStyle(head) + "</style>" + body) // a test sees to it that there are no warnings
+	head, rest, _ := strings.Cut(indents.ReplaceAllString(l.Body(), ""), "<style>")
+	style, body, _ := strings.Cut(rest, "</style>")
+	page, _ := compile(head + "<style>" + minified(css.Minify, style) + "</style>" + body) // a test sees to it that there are no warnings
 	return page
 }

@@ -39,6 +39,7 @@ type words struct {
 	NextCheck string `json:"next_check"`
 	Title     string `json:"title"`
 	Soon      string `json:"soon"`
+	OpensIn   string `json:"opens_in"`
 	// Minutes and Hours go by CLDR plural category.
 	Minutes  map[string]string `json:"minutes"`
 	Hours    map[string]string `json:"hours"`
@@ -46,6 +47,8 @@ type words struct {
 		Heading     string `json:"heading"`
 		Explanation string `json:"explanation"`
 	} `json:"statuses"`
+	// Passes go by State.Pass.
+	Passes map[string]string `json:"passes"`
 	// Notices are the shell's own texts.
 	Notices map[string]string `json:"notices"`
 }

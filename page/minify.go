@@ -1,19 +1,19 @@
 package page
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
 
-// xcaddy runs no asset build, and this is all the minifying that 12 KB needs.
-// It is for the embedded files only, which are written with it in mind.
-var (
-	commentsAndIndents = regexp.MustCompile(`(?m)^\s*(//.*|/\*(?s:.*?)\*/)?\s*`)
-	spaceInScript      = regexp.MustCompile(`("[^"]*")|\s*([-+*/%=<>!?:;,&|(){}\[\]])\s*`)
-	spaceInStyle       = regexp.MustCompile(`\s*([{};,])\s*|(:) `)
+	"github.com/tdewolff/minify/v2"
 )
 
-func minifyLines(text string) string { return commentsAndIndents.ReplaceAllString(text, "") }
-
-func minifyCode(script string) string {
-	return spaceInScript.ReplaceAllString(minifyLines(script), "$1$2")
+// minified is for the embedded files, since xcaddy runs no asset build.
+func minified(minifier minify.MinifierFunc, text string) string {
+	var out strings.Builder
+	if err := minifier(minify.New(), &out, strings.NewReader(text), nil); err != nil {
+		return text
+	}
+	return out.String()
 }
 
-func minifyStyle(style string) string { return spaceInStyle.ReplaceAllString(style, "$1$2") }
+var indents = regexp.MustCompile(`\n\s*`)

@@ -64,6 +64,9 @@ func (p *Page) Render(state State, request Request) (body []byte, gzipped bool) 
 	for _, name := range p.used {
 		v.values[name] = variables[name].value(v.state, v.language)
 	}
+	if state.Pass != "" {
+		v.values[passText] = v.language.words.Passes[state.Pass]
+	}
 	filled, size := make([][]byte, len(p.pieces)), 0
 	for i, piece := range p.pieces {
 		if filled[i] = piece.fixed; piece.slot != nil {

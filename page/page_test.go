@@ -60,6 +60,9 @@ func TestBuiltinPagesAreSmallAndSelfContained(t *testing.T) {
 		for status, words := range l.words.Statuses {
 			state, request := waiting(), get()
 			state.Status, state.NoTicket, request.Framed = status, true, true
+			if status == "not_open" {
+				state.OpensAt, state.OpensIn = time.Date(2030, 5, 17, 8, 0, 0, 0, time.UTC), 3600.123
+			}
 			text := render(l.Page(), state, request)
 			request.Method = http.MethodPost
 			if form := render(l.Page(), state, request); len(form) > len(text) {

@@ -10,12 +10,14 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+
+	"github.com/tdewolff/minify/v2/js"
 )
 
 //go:embed shell.js
 var script string
 
-var minifiedScript = sync.OnceValue(func() string { return minifyCode(script) })
+var minifiedScript = sync.OnceValue(func() string { return minified((&js.Minifier{Version: 2021}).Minify, script) })
 
 // A hint is for browsers that run no script.
 const noticeStyle = "<style>#wr-notice{margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;font:16px/1.5 system-ui,sans-serif;" +
@@ -67,7 +69,7 @@ func toJSON(value any) string {
 func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
 
 func (v *view) scriptData() string {
-	state := State{Status: v.state.Status, Room: v.state.Room, RetryAfter: v.state.RetryAfter, Variables: v.values}
+	state := State{Status: v.state.Status, Room: v.state.Room, RetryAfter: v.state.RetryAfter, OpensAt: v.state.OpensAt, OpensIn: v.state.OpensIn, Variables: v.values}
 	return `"language":"` + v.language.name + `","method":` + toJSON(v.Method) +
 		`,"notices":` + v.language.noticesJSON[v.unsent()] + `,"first":` + toJSON(&state)
 }
@@ -97,7 +99,9 @@ func (v *view) notice() string {
 	switch {
 	case v.unsent():
 		content, state = html.EscapeString(notices["unsent"]), ""
-	case v.state.NoTicket && v.state.Position > 0:
+	case v.state.Pass != "":
+		content, state = html.EscapeString(v.values[passText]), ""
+	case v.state.NoTicket && (v.state.Position > 0 || !v.state.OpensAt.IsZero()):
 		// Without a script, a first visit cannot be told from a browser that keeps no cookies.
 		content, state = html.EscapeString(notices["cookies"]), ` data-hint="1"`
 		if v.Framed {

@@ -1,10 +1,8 @@
-// The shell's script. It is sent with every page, less its comments and spaces.
-// That is done by pattern (see minify.go), so comments have their lines to themselves,
-// strings are in double quotes, and regular expressions hold no space or quote.
+// The shell's script. It is sent with every page, minified.
 // A browser too old to parse it gets the refresh tag, as if scripts were off.
 
 /**
- * @typedef {{status: string, room: string, retry_after: number, no_ticket?: boolean, variables?: Record<string, string>}} Answer
+ * @typedef {{status: string, room: string, retry_after: number, no_ticket?: boolean, opens_at?: string, opens_in?: number, variables?: Record<string, string>}} Answer
  * @typedef {Record<string, string[]>} Binding
  */
 (() => {
@@ -17,8 +15,8 @@
   /** @type {HTMLElement | null} */
   let notice = null;
   /** @type {Parameters<typeof say>} */
-  let said = [unsent ? notices.unsent : ""];
-  let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = Date.now();
+  let said = [unsent ? notices.unsent : values.PASS_TEXT ?? ""];
+  let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = Date.now(), heardAt = spokenAt;
   let busy = false, done = false, cannotFetch = false, cookieless = 0;
 
   /** @param {string[]} parts */
@@ -66,7 +64,7 @@
     }
     if (!notice.isConnected) document.body.prepend(notice);
   };
-  const sayNothingNew = () => say(unsent ? notices.unsent : "");
+  const sayNothingNew = () => say(unsent ? notices.unsent : values.PASS_TEXT ?? "");
 
   /** @type {(status: string, variables?: Record<string, string>) => void} */
   const show = (status, variables) => {
@@ -79,7 +77,18 @@
     paint();
   };
 
+  // Reaching zero starts no check-in, or the whole crowd would ask in one second.
+  /** @param {string} opensAt */
+  const countToOpening = (opensAt) => {
+    const left = Math.max(0, Math.ceil((last.opens_in ?? 0) - (Date.now() - heardAt) / 1000)), days = Math.floor(left / 86400);
+    const locale = navigator.language.startsWith(language) ? navigator.language : language, digits = { numberingSystem: "latn" };
+    values.OPENS_IN = String(left);
+    values.OPENS_IN_TEXT = (days ? days.toLocaleString(locale, { ...digits, style: "unit", unit: "day", unitDisplay: "long" }) + " " : "") + new Date(left * 1000).toISOString().slice(11, 19);
+    values.OPENS_AT_TEXT = new Date(opensAt).toLocaleString(locale, { ...digits, weekday: "long", day: "numeric", month: "long", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+  };
+
   const countDown = () => {
+    if (last.opens_at) countToOpening(last.opens_at);
     values.COUNTDOWN = String(Math.max(0, Math.round((due - Date.now()) / 1000)));
     paint();
   };
@@ -150,10 +159,11 @@
     }
     cookieless = answer.no_ticket && setsCookie(last) ? cookieless + 1 : 0;
     last = answer;
+    heardAt = Date.now();
     if (cookieless > 1) return cookiesBlocked();
     if (answer.no_ticket && setsCookie(answer)) return checkAfter(0);
-    sayNothingNew();
     show(answer.status, answer.variables);
+    sayNothingNew();
     if (answer.status === "admitted") goOn();
     else if (answer.status !== "closed") checkAfter(answer.retry_after);
     announce();

@@ -15,6 +15,11 @@ type State struct {
 	ETASeconds *int   `json:"eta_seconds,omitempty"`
 	RetryAfter int    `json:"retry_after,omitempty"`
 	Message    string `json:"message,omitempty"`
+	// OpensIn is seconds by the server's clock, which a countdown must go by.
+	OpensAt time.Time `json:"opens_at,omitzero"`
+	OpensIn float64   `json:"opens_in,omitempty"`
+	// Pass is what became of the visitor's pass: accepted, or why not.
+	Pass string `json:"pass,omitempty"`
 	// NoTicket says that the request brought no valid cookie.
 	NoTicket bool `json:"no_ticket,omitempty"`
 	// Variables answer a poll of the page's own script. See [State.FillVariables].

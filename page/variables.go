@@ -2,9 +2,11 @@ package page
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // variable is one %WR_ name. It is worked out only for a page that uses it.
@@ -18,6 +20,9 @@ type variable struct {
 
 var variablePattern = regexp.MustCompile(`%WR_(?:[A-Z0-9]+(?:_[A-Z0-9]+)*|\w*)`)
 
+// passText is also shown by the shell, so it is sent whether or not the page uses it.
+const passText = "PASS_TEXT"
+
 var variables = map[string]variable{
 	"AHEAD":     count(func(s *State) *int { return s.Ahead }),
 	"POSITION":  count((*State).position),
@@ -27,6 +32,8 @@ var variables = map[string]variable{
 	"PROGRESS":  count((*State).progress),
 	"REFRESH":   count(func(s *State) *int { return &s.RetryAfter }),
 	"COUNTDOWN": count(func(s *State) *int { return &s.RetryAfter }), // the script takes it from there
+	"OPENS_IN":  count((*State).opensIn),                             // and likewise
+	"OPENS_AT":  opening(time.RFC3339),
 	"STATUS":    {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
 	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
 	"MESSAGE":   {value: func(s *State, _ *Language) string { return s.Message }},
@@ -34,10 +41,14 @@ var variables = map[string]variable{
 	"AHEAD_TEXT":  inWords(func(s *State) *int { return s.Ahead }, (*Language).number),
 	"ETA_TEXT":    inWords(func(s *State) *int { return s.ETASeconds }, (*Language).wait),
 	"DEMAND_TEXT": inWords((*State).demand, (*Language).percent),
-	"HEADING":     {byStatus: true, value: heading},
-	"EXPLANATION": {byStatus: true, value: func(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }},
-	"TITLE":       {value: title},
-	"SUMMARY":     {value: summary},
+	// The script writes these two anew, in the visitor's time zone and each second.
+	"OPENS_AT_TEXT": opening("2006-01-02 15:04 MST"),
+	"OPENS_IN_TEXT": inWords((*State).opensIn, func(_ *Language, n int) string { return fmt.Sprintf("%02d:%02d:%02d", n/3600, n/60%60, n%60) }),
+	passText:        {value: func(s *State, l *Language) string { return l.words.Passes[s.Pass] }},
+	"HEADING":       {byStatus: true, value: heading},
+	"EXPLANATION":   {byStatus: true, value: func(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }},
+	"TITLE":         {value: title},
+	"SUMMARY":       {value: summary},
 }
 
 // count makes a variable of a number. One that has no meaning for the status is empty.
@@ -54,6 +65,22 @@ func inWords(get func(*State) *int, write func(*Language, int) string) variable 
 		}
 		return ""
 	}}
+}
+
+func opening(layout string) variable {
+	return variable{value: func(s *State, _ *Language) string {
+		if s.OpensAt.IsZero() {
+			return ""
+		}
+		return s.OpensAt.Format(layout)
+	}}
+}
+
+func (s *State) opensIn() *int {
+	if s.OpensAt.IsZero() {
+		return nil
+	}
+	return new(int(math.Ceil(s.OpensIn)))
 }
 
 func (s *State) position() *int {
@@ -107,6 +134,9 @@ func (s *State) FillVariables(header string) {
 		return // the store did not answer this time, and the last figures are better than none
 	}
 	s.Variables = make(map[string]string, len(fields))
+	if s.Pass != "" {
+		fields = append(fields, passText)
+	}
 	for _, name := range fields[2:] {
 		if v, known := variables[name]; known && (!v.byStatus || s.Status != fields[1]) {
 			s.Variables[name] = v.value(s, languages[fields[0]])

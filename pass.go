@@ -1,0 +1,62 @@
+package waitingroom
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+)
+
+// cutPass takes every pass out of a query, and leaves the rest byte for byte.
+func cutPass(query string) (rest, pass string) {
+	if !strings.Contains(query, room.PassParameter) && !strings.Contains(query, "%") {
+		return query, ""
+	}
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(field string) bool {
+		name, value, _ := strings.Cut(field, "=")
+		name, _ = url.QueryUnescape(name) // some mail programs escape the _
+		if name == room.PassParameter && pass == "" {
+			pass = value
+		}
+		return name == room.PassParameter
+	})
+	return strings.Join(kept, "&"), pass
+}
+
+func withoutPass(uri string) string {
+	path, query, _ := strings.Cut(uri, "?")
+	switch rest, _ := cutPass(query); rest {
+	case query:
+		return uri
+	case "":
+		return path
+	default:
+		return path + "?" + rest
+	}
+}
+
+// hidePass keeps a pass from the backend, whose logs and analytics would spread one that is not yet spent.
+func (req request) hidePass() *http.Request {
+	if referer := req.Header["Referer"]; len(referer) > 0 {
+		referer[0] = withoutPass(referer[0])
+	}
+	rest, _ := cutPass(req.URL.RawQuery)
+	if rest == req.URL.RawQuery {
+		return req.Request
+	}
+	req.URL.RawQuery, req.RequestURI = rest, withoutPass(req.RequestURI)
+	// FastCGI and the placeholders orig_uri go by Caddy's copy of the request.
+	original, ok := req.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	if !ok {
+		return req.Request
+	}
+	original.URL.RawQuery, _ = cutPass(original.URL.RawQuery)
+	original.RequestURI = withoutPass(original.RequestURI)
+	req.replacer.Set("http.request.orig_uri", original.RequestURI)
+	return req.WithContext(context.WithValue(req.Context(), caddyhttp.OriginalRequestCtxKey, original))
+}
