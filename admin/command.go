@@ -31,7 +31,7 @@ the admin API could not be reached.`,
 		CobraFunc: func(root *cobra.Command) {
 			root.AddCommand(
 				statusCommand(), tableCommand(room.Inside, "Lists who has a seat"), tableCommand(room.Queue, "Lists who is waiting"), adviceCommand(),
-				setCommand(), unsetCommand(), removeCommand(), clearCommand(), pageCommand(),
+				setCommand(), unsetCommand(), removeCommand(), clearCommand(), passesCommand(), pageCommand(),
 				gateCommand("release", room.Released, "Lets everyone in at once, whatever the capacity"),
 				gateCommand("pause", room.Paused, "Gives no new seats, and keeps the line"),
 				gateCommand("close", room.Closed, "Gives no new seats or places, and tells waiters to stop"),

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -129,14 +130,40 @@ func gateCommand(name string, gate room.Gate, short string) *cobra.Command {
 }
 
 func removeCommand() *cobra.Command {
-	return apiCommand(&cobra.Command{Use: "remove [room] id...", Short: "Drops rows from the tables; a valid ticket brings its row back"}, func(t *terminal) error {
+	var revoke bool
+	cmd := apiCommand(&cobra.Command{Use: "remove [room] id...", Short: "Drops rows from the tables; a valid ticket brings its row back, unless it is revoked"}, func(t *terminal) error {
 		if len(t.args) == 0 {
 			return errors.New("name the ids, as the commands inside and queue list them")
 		}
-		return ask(t, http.MethodPost, "/remove", map[string]any{"ids": t.args}, func(reply removedReply) {
+		return ask(t, http.MethodPost, "/remove", map[string]any{"ids": t.args, "revoke": revoke}, func(reply removedReply) {
 			fmt.Fprintf(t.OutOrStdout(), "Removed %d of %d.\n", reply.Removed, len(t.args))
 		})
 	})
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "Also void their tickets, so that they start again as newcomers")
+	return cmd
+}
+
+func passesCommand() *cobra.Command {
+	var asked passesRequest
+	cmd := roomCommand(&cobra.Command{
+		Use:     "passes [room]",
+		Short:   "Makes passes, each of which puts one visitor at the front of the line",
+		Example: "  caddy waiting-room passes --count 200 --ttl 7d --url https://shop.example.com/sale > links.txt",
+	}, func(t *terminal) error {
+		return ask(t, http.MethodPost, "/passes", asked, func(reply passesReply) {
+			lines := reply.Links
+			if lines == nil {
+				lines = reply.Passes
+				t.PrintErrf("Add each to a page's address as ?%s=, or give --url for whole links.\n", room.PassParameter)
+			}
+			fmt.Fprintln(t.OutOrStdout(), strings.Join(lines, "\n"))
+			t.PrintErrln("Valid until", reply.ExpiresAt.Format(time.RFC3339))
+		})
+	})
+	cmd.Flags().IntVarP(&asked.Count, "count", "n", 1, "How many")
+	cmd.Flags().StringVar(&asked.TTL, "ttl", "24h", "How long they can be used")
+	cmd.Flags().StringVar(&asked.URL, "url", "", "The page to make links to")
+	return cmd
 }
 
 func clearCommand() *cobra.Command {

@@ -46,6 +46,9 @@ func (t *terminal) printStatuses(statuses ...room.Status) {
 		if s.Backlog {
 			note = "backlog alert"
 		}
+		if s.OpensInSeconds > 0 {
+			note = strings.TrimSuffix(fmt.Sprintf("opens in %v, %s", time.Duration(s.OpensInSeconds)*time.Second, note), ", ")
+		}
 		if s.Rehearsal != nil {
 			note = fmt.Sprintf("%d visitors: would admit %d, would queue %d", s.Population, s.WouldAdmit, s.WouldQueue)
 		}

@@ -28,6 +28,7 @@ var routes = []route{
 	{http.MethodPost, "rooms/{room}/remove", nil, removeRows},
 	{http.MethodPut, "rooms/{room}/gate", nil, setGate},
 	{http.MethodPost, "rooms/{room}/clear", nil, clearRoom},
+	{http.MethodPost, "rooms/{room}/passes", nil, makePasses},
 	{http.MethodGet, "rooms/{room}/settings", nil, showSettings},
 	{http.MethodPatch, "rooms/{room}/settings", nil, changeSettings},
 	{http.MethodDelete, "rooms/{room}/settings", nil, resetSettings},
@@ -57,7 +58,7 @@ func (c *call) serve(path string) error {
 		c.w.Header().Set("Allow", strings.Join(allowed, ", "))
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want %s", method, strings.Join(allowed, " or "))
 	}
-	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with inside, queue, remove, gate, clear, settings, uses, advice or history", path)
+	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with inside, queue, remove, gate, clear, passes, settings, uses, advice or history", path)
 }
 
 func (r *route) matches(segments []string) bool {

@@ -3,6 +3,7 @@ package admin
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
@@ -55,20 +56,17 @@ func changeSettings(c *call) error {
 	return c.replySettings(c.room.Change(c.by, options))
 }
 
-func noRevoking() error {
-	return fail(http.StatusBadRequest, "revoke: want false; this version cannot void single tickets, and clear voids them all")
-}
-
 func removeRow(from room.TableName) func(*call) error {
 	return func(c *call) error {
-		if c.query.Has("revoke") && c.query.Get("revoke") != "false" {
-			return noRevoking()
+		revoke, err := strconv.ParseBool(c.query.Get("revoke"))
+		if err != nil && c.query.Has("revoke") {
+			return fail(http.StatusBadRequest, "revoke %.100q: want true or false", c.query.Get("revoke"))
 		}
 		id, err := table.ParseID(c.id)
 		if err != nil {
 			return fail(http.StatusNotFound, "no such row: %w", err)
 		}
-		missing, err := c.room.Remove(c.by, []table.ID{id}, from)
+		missing, err := c.room.Remove(c.by, []table.ID{id}, revoke, from)
 		if err != nil {
 			return err
 		}
@@ -97,9 +95,6 @@ func removeRows(c *call) error {
 	if body.IDs == nil {
 		return fail(http.StatusBadRequest, "bad body: it has no ids; want one such as %s", example)
 	}
-	if body.Revoke {
-		return noRevoking()
-	}
 	var reply removedReply
 	var ids []table.ID
 	for _, text := range body.IDs {
@@ -110,7 +105,7 @@ func removeRows(c *call) error {
 		}
 	}
 	// The queue first, so that the seats which come free are not offered to those who are about to go.
-	missing, err := c.room.Remove(c.by, ids, room.Queue, room.Inside)
+	missing, err := c.room.Remove(c.by, ids, body.Revoke, room.Queue, room.Inside)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,9 @@
  * @property {number} conditional_pages
  * @property {number} hold_seconds
  * @property {boolean} backlog
+ * @property {string} [opens_at]
+ * @property {number} [opens_in_seconds]
+ * @property {boolean} [not_open]
  * @property {number} [population]
  * @property {number} [would_admit]
  * @property {number} [would_queue]

@@ -10,6 +10,10 @@ export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @param {string | number} time */
 export const timeOfDay = (time) => clock.format(new Date(time));
 
+/** @param {string} time */
+export const dateAndTime = (time) =>
+  new Date(time).toLocaleString(undefined, { weekday: "short", day: "numeric", month: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+
 /** @param {number} seconds */
 export function duration(seconds) {
   const minutes = Math.floor(seconds / 60);

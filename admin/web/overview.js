@@ -4,8 +4,9 @@ import { adviceBadge } from "./advice.js";
 import { badges } from "./badges.js";
 import { charts } from "./chart.js";
 import { fill, h, redraw } from "./dom.js";
-import { counted, number, roughly } from "./format.js";
+import { counted, dateAndTime, duration, number, roughly } from "./format.js";
 import { gateButtons } from "./gate.js";
+import { passesButton } from "./passes.js";
 
 /** @typedef {import("./api.js").Status} Status */
 
@@ -52,19 +53,21 @@ function card(context, name) {
   const update = (status) => {
     element.classList.toggle("off", status.mode === "off");
     history.rehearse(status.mode === "monitor");
-    redraw(state, [status.mode, status.gate], () => badges(status));
+    redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
     redraw(gate, status.gate, () => gateButtons(context, status));
     redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
     redraw(figures, figuresOf(status), () => figuresOf(status).map(([label, value, note]) =>
       h("div", {}, h("dt", {}, label), h("dd", { "data-figure": label }, value), h("dd", { class: "soft" }, note))));
     facts.textContent = [
       `Capacity ${number(status.capacity)}`, status.surge > 0 && `Surge ${number(status.surge)} a minute`, counted(status.conditional_pages, "conditional page"),
+      status.opens_at && `Opens ${dateAndTime(status.opens_at)}`,
       status.store?.up && `${counted(status.store.nodes, "node")} on the store`,
     ].filter(Boolean).join(" · ");
     redraw(links, status.mode, () => [
       h("a", { href: `#/${name}/inside` }, status.mode === "monitor" ? "Rehearsal table" : "Inside table"),
       status.mode !== "monitor" && h("a", { href: `#/${name}/queue` }, "Queue table"),
       h("a", { href: `#/${name}/settings` }, "Settings"),
+      passesButton(context, name),
     ]);
   };
   return { element, update };
@@ -84,8 +87,8 @@ function figuresOf(status) {
   const stopped = status.mode === "active" && (status.gate === "paused" || status.gate === "closed");
   return [
     ["Active", number(status.active), status.called ? `${ofCapacity}, ${number(status.called)} called` : ofCapacity],
-    ["Waiting", number(status.waiting), "in the queue"],
-    ["Wait", stopped ? "–" : roughly(status.eta_seconds), "for a newcomer"],
+    ["Waiting", number(status.waiting), status.not_open ? "in the draw" : "in the queue"],
+    status.not_open ? ["Opens in", duration(status.opens_in_seconds ?? 0), "by the server's clock"] : ["Wait", stopped ? "–" : roughly(status.eta_seconds), "for a newcomer"],
     ["Admitted", number(status.admitted_last_minute), "in the last minute"],
   ];
 }

@@ -27,7 +27,7 @@ export function roomScreen(context, name, tab) {
       if (rehearsing && current === "queue") return location.replace(`#/${name}/inside`);
       counts.inside.textContent = number(status.population ?? status.active);
       counts.queue.textContent = number(status.waiting);
-      redraw(state, [status.mode, status.gate], () => badges(status));
+      redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
       redraw(tabs, rehearsing, () => [
         link("inside", rehearsing ? "Rehearsal" : "Inside", counts.inside), !rehearsing && link("queue", "Queue", counts.queue), link("settings", "Settings"),
       ]);

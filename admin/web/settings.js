@@ -5,7 +5,7 @@ import { button, fill, h, messageOf, openDialog, report, saveFile, toast } from 
 import { fieldFor } from "./field.js";
 
 /** @typedef {{settings: Record<string, string | number>, overridden: string[], config?: Record<string, string>, warning?: string}} Live */
-/** @typedef {{match: string, bypass: string[], pages: {match?: string, page: string}[]}} Use */
+/** @typedef {{match: string, bypass: string[], leave: string[], extend: string[], pages: {match?: string, page: string}[]}} Use */
 /** @typedef {(name: string, value: string) => boolean} Settled Whether a reply has dealt with what stands in a field. */
 
 const FOLLOW_MS = 4000;
@@ -127,6 +127,8 @@ function describeUses(uses) {
     ...uses.map((use) => h("dl", {},
       ...entry("Matches", [use.match]),
       ...entry("Bypasses", use.bypass.length ? use.bypass : ["nothing"]),
+      ...(use.leave.length ? entry("Ends the stay", use.leave) : []),
+      ...(use.extend.length ? entry("Keeps the seat", use.extend) : []),
       ...entry("Pages", [
         ...use.pages.map((rule) => `${rule.match ?? "otherwise"} → ${rule.page}`),
         ...(use.pages.every((rule) => rule.match) ? [use.pages.length ? "otherwise → built-in" : "built-in"] : []),

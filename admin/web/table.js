@@ -77,22 +77,26 @@ export function tableScreen(context, room, table) {
   };
 
   /** @param {string[]} ids */
-  const confirmRemoval = (ids) => openDialog({
-    title: `Remove ${counted(ids.length, "row")} from the table`,
-    content: [h("p", {}, "This drops rows, not people: a visitor whose ticket is still valid brings the row back with the next request.")],
-    action: {
-      label: "Remove", danger: true,
-      async run() {
-        let removed = 0;
-        for (let i = 0; i < ids.length; i += REMOVE_BATCH) {
-          removed += (await call(roomPath(room, "/remove"), { method: "POST", body: { ids: ids.slice(i, i + REMOVE_BATCH) } })).removed;
-        }
-        toast(`Removed ${counted(removed, "row")}.`);
-        for (const id of ids) selection.delete(id);
-        await Promise.all([load(), context.refresh()]);
-      },
-    },
-  });
+  const confirmRemoval = (ids) => {
+    const revoke = h("input", { type: "checkbox", name: "revoke" });
+    const run = async () => {
+      let removed = 0;
+      for (let i = 0; i < ids.length; i += REMOVE_BATCH) {
+        removed += (await call(roomPath(room, "/remove"), { method: "POST", body: { ids: ids.slice(i, i + REMOVE_BATCH), revoke: revoke.checked } })).removed;
+      }
+      toast(`${revoke.checked ? "Revoked" : "Removed"} ${counted(removed, "row")}.`);
+      for (const id of ids) selection.delete(id);
+      await Promise.all([load(), context.refresh()]);
+    };
+    openDialog({
+      title: `Remove ${counted(ids.length, "row")} from the table`,
+      content: [
+        h("p", {}, "A visitor whose ticket is still valid brings the row back with the next request, unless you revoke the ticket."),
+        checkable("Revoke the tickets: they start again as newcomers", revoke),
+      ],
+      action: { label: "Remove", danger: true, run },
+    });
+  };
 
   const panel = preview(editor ? (row) => confirmRemoval([row.id]) : null, (row) => {
     view.mark("");
