@@ -17,10 +17,11 @@ func (s *server) passwordHashes() []string {
 
 // startExample serves an example over HTTP, with one seat, on names under .test.
 func (s *server) startExample(name string) {
-	s.env = s.passwordHashes()
+	s.env = append(s.passwordHashes(), "WAITING_ROOM_SECRET="+newSecret)
 	s.start(strings.NewReplacer(
 		"shop.example.com", "http://shop.test:$PORT", "control.example.com", "http://control.test:$PORT",
-		"localhost:9000", "$BACKEND", "localhost:9091", "$BACKEND", "mode active", "mode active\ncapacity 1",
+		"localhost:9000", "$BACKEND", "localhost:9091", "$BACKEND", "mode active\n\t\tcapacity 2000", "mode active\ncapacity 1", "mode active", "mode active\ncapacity 1",
+		"2030-", "2020-",
 	).Replace(string(must(os.ReadFile("../examples/" + name)))))
 	s.url = fmt.Sprint("http://shop.test:", s.port)
 }

@@ -144,7 +144,7 @@ func decode[T any](r reply) (value T) {
 }
 
 type answer struct {
-	Status, Room             string
+	Status, Room, Pass       string
 	Position, Ahead, Waiting int
 	ETASeconds               int `json:"eta_seconds"`
 	RetryAfter               int `json:"retry_after"`

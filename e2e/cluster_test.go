@@ -117,6 +117,9 @@ func TestCluster(t *testing.T) {
 		"open":     storeThatHangsFromTheStartFailsOpen,
 		"live":     changesAndAlertsAreShared,
 		"warnings": nodesThatDifferSaySo,
+		"denied":   storeThatRefusesOnlyTheTablesIsDown,
+		"moved":    changingTheStoreLetsNobodyJumpTheLine,
+		"offline":  changeDuringAnOutageKeepsTheOthersChanges,
 		"sentinel": sentinelFailoverKeepsTheRoom,
 		"cluster":  roomRunsOnACluster,
 	} {
@@ -234,6 +237,46 @@ func nodesThatDifferSaySo(t *testing.T) {
 	eventually(t, "the warnings to end", func() bool { return fmt.Sprint(a.storeStatus()) == "{true 2 []}" })
 }
 
+func storeThatRefusesOnlyTheTablesIsDown(t *testing.T) {
+	store, s := newStore(t), newNode(t)
+	store.says("OK", "ACL SETUSER default -@sortedset")
+	s.start(site(oneSeat + "; on_store_error closed; " + store.options()))
+	eventually(t, "the room to fail closed", func() bool { return s.client().get("/").StatusCode == http.StatusServiceUnavailable })
+	wantEqual(t, "errors logged", s.logged("the store is down"), 1)
+	store.says("OK", "ACL SETUSER default +@all")
+	s.awaitStore()
+	s.insider()
+}
+
+func changingTheStoreLetsNobodyJumpTheLine(t *testing.T) {
+	s, memory := newNode(t), fmt.Sprintf("secret %q", newSecret)
+	s.start(site(oneSeat + "; " + memory))
+	insider, waiter := s.insider(), s.waiter()
+	for _, options := range []string{newStore(t).options(), newStore(t).options(), memory} {
+		s.status("default") // so that the node knows of the crowd
+		s.reload(site(oneSeat + "; " + options))
+		s.client().get("/").wantStatus(http.StatusTooManyRequests)
+		insider.enters()
+		eventually(t, "the waiter's place", func() bool { return waiter.get("/").answer().Position == 1 })
+	}
+}
+
+func changeDuringAnOutageKeepsTheOthersChanges(t *testing.T) {
+	store := newStore(t)
+	a, b := newCluster(t, 1, store.options()).nodes[0], newNode(t)
+	a.setGate("paused")
+	a.set(`{"capacity":1}`)
+	thaw := store.freeze()
+	b.start(site(fmt.Sprintf("mode active; capacity %d; refresh 3s; recovery 3s; %s", seats, store.options())))
+	b.set(`{"message":"Sorry"}`)
+	thaw()
+	for _, node := range []*server{a, b} {
+		eventually(t, "the changes to meet", func() bool {
+			return node.overridden() == "[capacity message]" && node.status("default").Gate == "paused"
+		})
+	}
+}
+
 func sentinelFailoverKeepsTheRoom(t *testing.T) {
 	primary := newStore(t, "repl-diskless-sync-delay 0")
 	replica := newStore(t, fmt.Sprint("replicaof 127.0.0.1 ", primary.port), "masterauth "+storePassword)
@@ -256,8 +299,8 @@ func sentinelFailoverKeepsTheRoom(t *testing.T) {
 	for _, node := range c.nodes {
 		node.awaitStore()
 	}
-	// The removal was lost with them.
-	c.next().admin(http.MethodDelete, "/default/inside/"+c.departed).wantStatus(http.StatusNoContent)
+	// The removal was lost with them, and perhaps the row before it.
+	c.next().change(http.MethodPost, "/remove", fmt.Sprintf(`{"ids":[%q]}`, c.departed)).wantStatus(http.StatusOK)
 	c.holds()
 	c.turnsOver()
 }

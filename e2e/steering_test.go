@@ -103,8 +103,13 @@ func TestBadChangesNameTheirCauseAndChangeNothing(t *testing.T) {
 		`PUT /gate {"gate":"closed","mesage":"x"}`:                         `unknown field "mesage"`,
 		`POST /remove {}`:                                                  "no ids",
 		`POST /remove {"ids":["` + id + `",7]}`:                            "has a number",
-		`POST /remove {"ids":["` + id + `"],"revoke":true}`:                "revoke",
-		"DELETE /inside/" + id + "?revoke=true ":                           "revoke",
+		`POST /remove {"ids":["` + id + `"],"revoke":"yes"}`:               "revoke",
+		"DELETE /inside/" + id + "?revoke=yes ":                            "revoke",
+		`PATCH /settings {"opens_at":"2030-05-17T10:00:00"}`:               "such as 2030-05-17T10:00:00+02:00",
+		`POST /passes {"count":0}`:                                         "want 1 to 100000",
+		`POST /passes {"ttl":"24"}`:                                        "with its unit",
+		`POST /passes {"ttl":"-1h"}`:                                       "want 1s to 366d",
+		`POST /passes {"url":"shop.example.com"}`:                          "want a page in the room",
 		"GET /history?since=yesterday ":                                    `since "yesterday"`,
 	} {
 		parts := strings.SplitN(request, " ", 3)

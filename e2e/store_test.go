@@ -119,6 +119,10 @@ func TestOnAStore(t *testing.T) {
 		"settings": TestLiveSettingsAndTheGateOutlastReloadsAndRestarts,
 		"clear":    TestClearVoidsTicketsForGood,
 		"history":  TestHistoryRecordsTheBackendsHealth,
+		"opening":  TestOpeningDrawsOnceAndLaterArrivalsFollow,
+		"passes":   TestPassTakesOneVisitorToTheFront,
+		"leave":    TestLeaveAndRevokeFreeTheSeatForGood,
+		"extend":   TestExtendOutranksMaxSession,
 		"command":  TestCommandLineRunsAnEvent,
 	} {
 		t.Run(name, test)

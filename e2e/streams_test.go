@@ -10,10 +10,11 @@ import (
 	"github.com/coder/websocket"
 )
 
-// Each request is a newcomer's, so that each passes through the writer that adds a ticket.
+// Each request is a newcomer's, so that the room has a ticket to add, and an order to strip.
 func TestStreamsWorkAsWithoutTheRoom(t *testing.T) {
 	s := newServer(t)
 	s.mux.HandleFunc("/socket", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Waiting-Room", "extend=15m")
 		conn := must(websocket.Accept(w, r, nil))
 		defer conn.Close(websocket.StatusNormalClosure, "")
 		if kind, message, err := conn.Read(t.Context()); err == nil {
@@ -22,6 +23,7 @@ func TestStreamsWorkAsWithoutTheRoom(t *testing.T) {
 	})
 	s.mux.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
+		w.Header().Set("Waiting-Room", "extend=20m")
 		fmt.Fprint(w, "data: first\n\n")
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
@@ -44,6 +46,8 @@ func TestStreamsWorkAsWithoutTheRoom(t *testing.T) {
 	defer events.Body.Close()
 	wantEqual(t, "cookies on the stream", len(events.Cookies()), 1)
 	wantEqual(t, "first event", must(bufio.NewReader(events.Body).ReadString('\n')), "data: first\n")
+	wantEqual(t, "orders passed on", upgrade.Header.Get("Waiting-Room")+events.Header.Get("Waiting-Room"), "")
+	wantEqual(t, "seats", s.seatsLeft(), "[15 20]")
 
 	for _, encoding := range [][]string{nil, {"Accept-Encoding: identity"}} {
 		file := s.client().get("/large.bin", encoding...)

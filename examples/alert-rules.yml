@@ -3,13 +3,13 @@ groups:
   - name: waiting-room
     rules:
       - alert: WaitingRoomLongWait
-        expr: caddy_waiting_room_eta_seconds > 1800
+        expr: caddy_waiting_room_eta_seconds > 1800 and caddy_waiting_room_opens_in_seconds == 0
         for: 2m
         annotations:
           summary: "Newcomers to {{ $labels.room }} will wait {{ $value | humanizeDuration }}."
 
       - alert: WaitingRoomStalled
-        expr: caddy_waiting_room_waiting > 0 and increase(caddy_waiting_room_admissions_total[10m]) == 0
+        expr: caddy_waiting_room_waiting > 0 and increase(caddy_waiting_room_admissions_total[10m]) == 0 and caddy_waiting_room_opens_in_seconds == 0
         for: 5m
         annotations:
           summary: "People are waiting in {{ $labels.room }}, and nobody has entered for a quarter of an hour."
