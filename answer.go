@@ -2,9 +2,9 @@ package waitingroom
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
@@ -13,76 +13,79 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
+// draft is an answer while it is written. Drafts are reused, or pages would be most of Caddy's garbage.
+type draft struct {
+	state page.State
+	body  []byte
+}
+
+var drafts = sync.Pool{New: func() any { return new(draft) }}
+
 // answer responds in the site's stead: to a poll, or to a request that is not let in.
 // It is a response and not a handler error, so that logs and metrics count no failure.
-func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admission.Purpose, decision *room.Decision, cookie string) error {
-	state := h.stateOf(decision)
-	state.Host = hostName(r)
-	status, contentType := http.StatusTooManyRequests, "application/json"
-	var body []byte
-	if purpose == admission.Browse && wantsPage(r) {
+func (h *handler) answer(w http.ResponseWriter, r *http.Request, purpose admission.Purpose, decision *room.Decision, cookie string) {
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+	d.state = h.stateOf(decision)
+	d.state.Host = hostName(r)
+
+	status, contentType, gzipped := http.StatusTooManyRequests, "application/json", false
+	switch {
+	case purpose == admission.Poll:
+		status, d.body = http.StatusOK, d.state.AppendJSON(d.body[:0], header(r, "Waiting-Room-Page"))
+	case purpose == admission.Browse && wantsPage(r):
 		// The visitor's own request, whatever has been rewritten since.
 		original, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 		if isGetOrHead(&original) {
 			status = cmp.Or(h.Status, status)
 		}
 		contentType = "text/html; charset=utf-8"
-		var gzipped bool
-		if body, gzipped = h.pages.render(r, &original, state); gzipped {
-			w.Header().Set("Content-Encoding", "gzip")
-		}
-	} else {
-		if purpose == admission.Poll {
-			status = http.StatusOK
-			state.FillVariables(header(r, "Waiting-Room-Page"))
-		}
-		var err error
-		if body, err = json.Marshal(state); err != nil {
-			return err
-		}
-		body = append(body, '\n')
+		d.body, gzipped = h.pages.render(d.body[:0], r, &original, &d.state)
+	default:
+		d.body = d.state.AppendJSON(d.body[:0], "")
 	}
-
 	if decision.Outcome == admission.Unavailable && purpose != admission.Poll {
 		status = http.StatusServiceUnavailable
 	}
 
 	h.allowOrigin(w, r)
 	header := w.Header()
-	header.Set("Content-Type", contentType)
-	header.Set("Content-Length", strconv.Itoa(len(body)))
-	header.Set("Cache-Control", "no-store")
 	forbidCDNs(header)
-	header.Set(roomHeader, state.Status)
-	if state.RetryAfter > 0 {
-		header.Set("Retry-After", strconv.Itoa(state.RetryAfter))
+	setHeaders(header, "Content-Type", contentType, "Content-Length", strconv.Itoa(len(d.body)), "Cache-Control", "no-store", roomHeader, d.state.Status)
+	if gzipped {
+		setHeaders(header, "Content-Encoding", "gzip")
+	}
+	if d.state.RetryAfter > 0 {
+		setHeaders(header, "Retry-After", strconv.Itoa(d.state.RetryAfter))
 	}
 	if cookie != "" {
 		header.Add("Set-Cookie", cookie)
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // a visitor who has gone is no error
-	return nil
+	_, _ = w.Write(d.body) // a visitor who has gone is no error
+}
+
+// setHeaders takes names in canonical form, each with its value. Unlike Header.Set, it allocates once for all.
+func setHeaders(header http.Header, pairs ...string) {
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		header[pairs[0]] = pairs[1:2:2]
+	}
 }
 
 func (h *handler) stateOf(decision *room.Decision) page.State {
 	state := page.State{
-		Status: string(decision.Outcome), Room: h.room.Name(), RetryAfter: decision.RetryAfter,
-		NoTicket: !decision.HadTicket && decision.Uncounted == "",
-		Pass:     string(decision.Pass), Message: decision.Message, Active: decision.Active, Capacity: decision.Capacity,
+		Status: string(decision.Outcome), Room: h.room.Name(), Position: decision.Position, RetryAfter: decision.RetryAfter,
+		NoTicket: !decision.HadTicket && decision.Uncounted == "", Waited: decision.Claim.Issued.Sub(decision.Claim.Joined),
+		Pass: string(decision.Pass), Message: decision.Message, Active: decision.Active, Capacity: decision.Capacity,
 	}
 	if decision.Outcome != admission.Admitted && !decision.Blind {
-		state.Waiting = new(decision.Waiting)
+		state.Waiting = page.Known(decision.Waiting)
 	}
-	if decision.Outcome == admission.NotOpen && decision.OpensAt != 0 {
-		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), float64(decision.OpensIn.Milliseconds())/1000
+	if decision.OpensAt != 0 {
+		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), decision.OpensIn
 	}
-	if decision.Position > 0 {
-		state.Position, state.Waited = decision.Position, decision.Claim.Issued.Sub(decision.Claim.Joined)
-		state.Ahead = new(decision.Position - 1)
-		if decision.Outcome == admission.Waiting { // nobody can say how long a pause will last
-			state.ETASeconds = new(room.WholeSeconds(decision.Wait))
-		}
+	if decision.Position > 0 && decision.Outcome == admission.Waiting { // nobody can say how long a pause will last
+		state.ETASeconds = page.Known(room.WholeSeconds(decision.Wait))
 	}
 	return state
 }

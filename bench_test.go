@@ -1,6 +1,7 @@
 package waitingroom
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -66,35 +67,46 @@ func (d discard) Header() http.Header       { return d.header }
 func (discard) Write(p []byte) (int, error) { return len(p), nil }
 func (discard) WriteHeader(int)             {}
 
-// run times the handler alone, so it undoes what a request leaves in Caddy's context.
-func (s *bench) run(b *testing.B, r *http.Request, cookies []string, wantStatus string) {
-	replacer, vars := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer), requestOf(r).vars
-	cookie := make([]string, 1)
-	r.Header["Cookie"] = cookie
-	w, fresh := discard{http.Header{}}, *caddy.NewReplacer()
-	for b.Loop() {
-		cookie[0], *replacer = cookies[rand.IntN(len(cookies))], fresh
-		delete(vars, visitsVar)
-		clear(w.header)
-		if err := s.ServeHTTP(w, r, site); err != nil {
-			b.Fatal(err)
+// run times the handler alone, so it undoes what a request leaves in Caddy's context. Use -cpu 1,2,8 to see contention.
+func (s *bench) run(b *testing.B, cookies []string, wantStatus string, headers ...string) {
+	b.ResetTimer()
+	b.RunParallel(func(pb *testing.PB) {
+		r := newRequest(headers...)
+		replacer, vars := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer), requestOf(r).vars
+		cookie := make([]string, 1)
+		r.Header["Cookie"] = cookie
+		w, fresh := discard{http.Header{}}, *replacer
+		for pb.Next() {
+			cookie[0], *replacer = cookies[rand.IntN(len(cookies))], fresh
+			delete(vars, visitsVar)
+			clear(w.header)
+			if err := s.ServeHTTP(w, r, site); err != nil || strings.Join(w.header[roomHeader], "") != wantStatus {
+				b.Errorf("answered as %q, %v", w.header[roomHeader], err)
+				return
+			}
 		}
-	}
-	if got := w.header.Get("Waiting-Room"); got != wantStatus {
-		b.Fatalf("answered as %q", got)
-	}
+	})
 }
 
 func BenchmarkInsider(b *testing.B) {
 	s := newBench(b)
-	s.run(b, newRequest(), s.insiders, "")
+	s.run(b, s.insiders, "")
 }
 
 func BenchmarkCheckIn(b *testing.B) {
 	s := newBench(b)
-	s.run(b, newRequest("Waiting-Room-Poll", "1"), s.waiters, "waiting")
+	s.run(b, s.waiters, "waiting", "Waiting-Room-Poll", "1", "Waiting-Room-Page",
+		"en waiting AHEAD_TEXT COUNTDOWN DEMAND_TEXT ETA_TEXT EXPLANATION HEADING HOST MESSAGE OPENS_AT_TEXT OPENS_IN_TEXT PROGRESS SUMMARY TITLE")
 }
 
 func BenchmarkFirstContactPage(b *testing.B) {
-	newBench(b).run(b, newRequest("Accept", "text/html", "Accept-Language", "en-GB,en;q=0.9"), []string{""}, "waiting")
+	newBench(b).run(b, []string{""}, "waiting", "Accept", "text/html", "Accept-Language", "en-GB,en;q=0.9")
+}
+
+func BenchmarkOff(b *testing.B) {
+	s := newBench(b)
+	if _, err := s.room.Change("", map[string]json.RawMessage{"mode": []byte(`"off"`)}); err != nil {
+		b.Fatal(err)
+	}
+	s.run(b, s.insiders, "")
 }

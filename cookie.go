@@ -63,6 +63,5 @@ func forbidCDNs(header http.Header) {
 			delete(header, name)
 		}
 	}
-	header.Set("Cdn-Cache-Control", "no-store")
-	header.Set("Surrogate-Control", "no-store")
+	setHeaders(header, "Cdn-Cache-Control", "no-store", "Surrogate-Control", "no-store")
 }

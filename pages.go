@@ -108,7 +108,7 @@ func (a *app) pageFile(path string) *page.Page {
 	return loaded
 }
 
-func (p *pages) render(r *http.Request, original *http.Request, state page.State) (body []byte, gzipped bool) {
+func (p *pages) render(out []byte, r, original *http.Request, state *page.State) (body []byte, gzipped bool) {
 	request := page.Request{
 		Method: original.Method, URL: original.URL,
 		Preferred: page.Negotiate(header(r, "Accept-Language")), Fallback: p.language,
@@ -116,8 +116,8 @@ func (p *pages) render(r *http.Request, original *http.Request, state page.State
 	}
 	for _, choice := range p.choices {
 		if len(choice.match) == 0 || matches(choice.match, r) {
-			return choice.page.Render(state, request)
+			return choice.page.Render(out, state, request)
 		}
 	}
-	return cmp.Or(request.Preferred, p.language).Page().Render(state, request)
+	return cmp.Or(request.Preferred, p.language).Page().Render(out, state, request)
 }

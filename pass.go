@@ -10,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 // cutPass takes every pass out of a query, and leaves the rest byte for byte.
@@ -59,4 +60,14 @@ func (req request) hidePass() *http.Request {
 	original.RequestURI = withoutPass(original.RequestURI)
 	req.replacer.Set("http.request.orig_uri", original.RequestURI)
 	return req.WithContext(context.WithValue(req.Context(), caddyhttp.OriginalRequestCtxKey, original))
+}
+
+// redirectWithoutPass takes the pass out of the address bar, where the site's scripts
+// could read it, and out of the Referer of requests that no room sees.
+func redirectWithoutPass(w http.ResponseWriter, r *http.Request) error {
+	original, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	w.Header().Set("Location", page.SameAddress(original.URL))
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(http.StatusFound)
+	return nil
 }

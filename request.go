@@ -50,13 +50,15 @@ func hostName(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname
 
 func purposeOf(r *http.Request) admission.Purpose {
 	switch {
-	case header(r, "Waiting-Room-Poll") == "1":
+	case isPoll(r):
 		return admission.Poll
 	case strings.Contains(header(r, "Sec-Purpose"), "prefetch"):
 		return admission.Prefetch
 	}
 	return admission.Browse
 }
+
+func isPoll(r *http.Request) bool { return header(r, "Waiting-Room-Poll") == "1" }
 
 func isPreflight(r *http.Request) bool {
 	return r.Method == http.MethodOptions && header(r, "Origin") != "" && header(r, "Access-Control-Request-Method") != ""

@@ -74,18 +74,32 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	v := h.newVisit(req, first)
 	if bypassed || isPreflight(r) {
-		v.record(new(h.room.Exempt(room.Bypassed)))
+		h.room.CountExempt(room.Bypassed)
+		v.outcome, v.uncounted = admission.Admitted, room.Bypassed
 		if !bypassed && h.answerPollPreflight(w, r) {
 			return nil
 		}
 		return v.passOn(w, next)
 	}
+	if h.room.IsOff() && !isPoll(r) {
+		v.outcome, v.uncounted = admission.Admitted, room.RoomOff
+		return v.passOn(w, next)
+	}
+	return h.admit(w, v, next)
+}
 
+// admit asks the room, and acts on its decision.
+func (h *handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler) error {
+	req, r := v.req, v.req.Request
 	visitor := req.visitor(v.pass)
 	decision := h.decide(req, &visitor)
 	v.record(&decision)
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
-		return h.answer(w, r, visitor.Purpose, &decision, v.cookie)
+		h.answer(w, r, visitor.Purpose, &decision, v.cookie)
+		return nil
+	}
+	if decision.HadPass && r.Method == http.MethodGet && header(r, "Sec-Fetch-Mode") == "navigate" {
+		next = caddyhttp.HandlerFunc(redirectWithoutPass)
 	}
 	if decision.Claim.ID != (admission.ID{}) {
 		v.keeper.Start(h.room, decision.Claim.ID)

@@ -48,7 +48,7 @@ func makePasses(c *call) error {
 		return err
 	}
 	if status, err := c.room.Status(); err == nil && reply.ExpiresAt.Before(status.OpensAt) {
-		reply.Warning = "these passes expire before opens_at; give a longer ttl, unless their holders are to come early"
+		reply.Warning = "these passes expire before opens_at; give a longer ttl"
 	}
 	if body.URL != "" {
 		query := strings.TrimPrefix(page.RawQuery+"&", "&") + room.PassParameter + "="

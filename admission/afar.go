@@ -73,7 +73,9 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	if a.Rules.IsEarly(now) {
 		place.Standing = max(place.Standing, Drawn)
 	}
-	verdict.Claim, verdict.Renew = place, held.withGrace(held.PlaceUntil) < place.PlaceUntil || held.Standing != place.Standing
+	// A first ticket is in the draw only while it is fresh.
+	verdict.Renew = held.withGrace(held.PlaceUntil) < place.PlaceUntil || held.Standing != place.Standing || place.Standing == Drawn && !place.HadRow
+	verdict.Claim = place
 	verdict.Tell(req.judge(now, false))
 	return verdict
 }

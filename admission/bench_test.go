@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -50,24 +51,57 @@ func BenchmarkCheckIn(b *testing.B) {
 	}
 }
 
-// Each operation is one hold of the room's lock, with 1,000,000 waiting.
+// Each operation is a whole event of 1,000,000: they come early, the room opens for 100,000, the line
+// is exported, and all go quiet at once. Every call is one hold of the lock, and is timed. A shared machine
+// stalls any code for milliseconds now and then, so "own" takes each call's least time over the events.
 func BenchmarkLockHold(b *testing.B) {
 	const size = 1_000_000
-	room, now := fill(make([]Claim, size))
-	b.Run("listing", func(b *testing.B) {
-		for b.Loop() {
-			if page, _ := room.Places(now, Span{Offset: rand.IntN(size - MaxPage), Limit: MaxPage}); len(page.Rows) != MaxPage {
-				b.Fatal("a short page")
+	holds := make([]time.Duration, 0, size/10)
+	hold := func(do func()) {
+		began := time.Now()
+		do()
+		holds = append(holds, time.Since(began))
+	}
+	var own []time.Duration
+	var longest time.Duration
+	for b.Loop() {
+		rules := DefaultRules()
+		rules.Capacity, rules.OpensAt = size/10, Opening
+		room, now := NewMemory(rules, 1), Opening.Add(-time.Minute)
+		settle := func(now Time) {
+			for more := true; more; {
+				hold(func() { more = room.Tick(now) })
 			}
 		}
-	})
-	b.Run("mass_expiry", func(b *testing.B) {
-		for b.Loop() {
-			if !room.Tick(now.Add(time.Hour)) {
-				b.StopTimer()
-				room, now = fill(make([]Claim, size))
-				b.StartTimer()
-			}
+		for range size {
+			now = now.Add(time.Microsecond)
+			first := room.Visit(now, Request{Claim: Claim{ID: table.NewID()}})
+			room.Visit(now, Request{Claim: first.Claim, HasTicket: true, Lot: Lot(rand.Uint64())})
 		}
-	})
+		holds = holds[:0]
+		settle(Opening)
+		var page Page[Place]
+		for more := true; more; more = page.Next != nil {
+			hold(func() { page, _ = room.Places(Opening, Span{After: page.Next, Limit: MaxPage}) })
+		}
+		if settle(Opening.Add(time.Hour)); page.Total != size-rules.Capacity || room.Totals().Abandoned != size {
+			b.Fatalf("%d were exported, and %+v", page.Total, room.Totals())
+		}
+		if longest = max(longest, slices.Max(holds)); own == nil {
+			own = slices.Clone(holds)
+		}
+		for i := range own {
+			own[i] = min(own[i], holds[i])
+		}
+	}
+	b.ReportMetric(1000*slices.Max(own).Seconds(), "longest-own-ms")
+	b.ReportMetric(1000*longest.Seconds(), "longest-seen-ms")
+	holds = holds[:0]
+	for range own {
+		hold(func() {
+			for began := time.Now(); time.Since(began) < 200*time.Microsecond; {
+			}
+		})
+	}
+	b.ReportMetric(1000*slices.Max(holds).Seconds(), "empty-loop-stall-ms")
 }

@@ -25,7 +25,7 @@ func DefaultRules() Rules {
 
 // Remembered counts what the room holds of visitors who have no row.
 func (m *Memory) Remembered() int {
-	return m.spent.Len() + len(m.cookieless) + len(m.joins.current) + len(m.joins.previous)
+	return m.spent.Len() + len(m.passOf) + len(m.cookieless) + len(m.joins.current) + len(m.joins.previous)
 }
 
 // Check returns the first invariant that is broken.

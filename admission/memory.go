@@ -33,6 +33,8 @@ type contents struct {
 	// It has a row for each stay that ended while its tickets were still good,
 	// and one for each pass that was spent.
 	spent table.Table[struct{}]
+	// passOf has the pass of each holder who has yet to enter.
+	passOf map[ID]ID
 	// cookieless counts the seats in the state awaitingCookie, by address.
 	cookieless map[Address]int
 
@@ -50,7 +52,7 @@ func NewMemory(rules Rules, epoch Epoch) *Memory {
 }
 
 func newContents(rules *Rules) contents {
-	return contents{cookieless: make(map[Address]int), flow: newFlow(rules)}
+	return contents{passOf: make(map[ID]ID), cookieless: make(map[Address]int), flow: newFlow(rules)}
 }
 
 // Clear empties the room and voids every ticket so far. It returns the
@@ -103,8 +105,7 @@ func (m *Memory) expireOneLocked() bool {
 	} else if row, ok := m.queue.Due(present, m.now.Add(-m.rules.TurnValidity)); ok {
 		m.markAwayLocked(row)
 	} else if row, ok := m.queue.Due(away, m.now.Add(-m.rules.AbandonAfter)); ok {
-		m.queue.Delete(row.ID)
-		m.totals.Abandoned++
+		m.abandonLocked(row.ID)
 	} else if row, ok := m.spent.Due(0, m.now); ok {
 		m.spent.Delete(row.ID)
 	} else {

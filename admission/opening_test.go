@@ -66,14 +66,18 @@ func TestDrawOutlastsARestartAndAMovedTime(t *testing.T) {
 	s.wantLine(line...)
 }
 
-func TestFirstTicketThatComesBackAfterTheOpeningIsInTheDraw(t *testing.T) {
+func TestFirstTicketIsInTheDrawOnlyIfItComesBackSoon(t *testing.T) {
 	s := newStory(t, 1, opensIn(time.Second))
-	early := s.visitor()
-	early.gets(NotOpen)
-	s.pass(15 * time.Second)
-	s.insider()
-	late := s.waiter()
-	s.wantLine(early, late)
+	hoarded, prompt := s.visitor(), s.visitor()
+	hoarded.gets(NotOpen)
+	prompt.gets(NotOpen)
+	s.setGate(GatePaused)
+	s.pass(5 * time.Second)
+	inTime := prompt.gets(Paused).Claim.Standing
+	s.pass(10 * time.Second)
+	if late := hoarded.gets(Paused); inTime != Drawn || late.Claim.Standing != ByArrival || late.Position != 2 {
+		t.Errorf("standing %d, and then %+v", inTime, late)
+	}
 }
 
 func TestQueueOpeningStopsSeatsAndTurns(t *testing.T) {
@@ -182,4 +186,21 @@ func TestPassWaitsForTheOpeningAndBeatsTheDraw(t *testing.T) {
 	s.pass(10 * time.Second)
 	drawn.waitsAt(1)
 	holder.enters()
+}
+
+func TestPassIsGoodUntilItHasLedToASeat(t *testing.T) {
+	s := newStory(t, 1, shortIdle, opensIn(6*time.Minute))
+	curious := s.holder(1)
+	curious.gets(NotOpen)
+	curious.gets(NotOpen)
+	s.holder(1).isTold(PassSpent, 0)
+	s.pass(355 * time.Second)
+	onTheDay := s.holder(1)
+	onTheDay.isTold(PassAccepted, 0)
+	onTheDay.isTold(PassAccepted, 0)
+	s.pass(5 * time.Second)
+	onTheDay.enters()
+	s.pass(6 * time.Minute)
+	s.insider()
+	onTheDay.isTold(PassSpent, 1)
 }

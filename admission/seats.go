@@ -108,6 +108,7 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 	if entering {
 		m.enterLocked(&row)
 		seat.ticketsLapse = m.placesLapseLocked()
+		delete(m.passOf, row.ID)
 	}
 	if req.HasTicket {
 		if seat.cookie == onProbation && !seat.leaving {

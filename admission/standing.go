@@ -88,7 +88,8 @@ func (v *Verdict) Tell(judged PassState) {
 func (m *Memory) standLocked(place *placeRow, req *Request) Standing {
 	joined, standing := place.Value.joined, standingAt(place.Since)
 	ownTicket := req.Claim.Joined == joined
-	if ownTicket {
+	// First tickets cost nothing, so a hoard of them must not buy lots after the opening.
+	if ownTicket && (req.Claim.HadRow || m.now.Sub(req.Claim.Issued) <= m.rules.Round()) {
 		standing = max(standing, req.Claim.Standing)
 	}
 	if m.rules.IsEarly(m.now) {
@@ -97,6 +98,7 @@ func (m *Memory) standLocked(place *placeRow, req *Request) Standing {
 	if standing != Front && req.hasPass() && m.rules.Gate != GateClosed {
 		standing = Front
 		m.spent.Put(table.Row[struct{}]{Key: table.Key{ID: req.Pass.ID}, At: req.Pass.Expires})
+		m.passOf[place.ID] = req.Pass.ID
 	}
 	if standing == Front {
 		place.Since = joined.Add(-passLead)
@@ -104,4 +106,14 @@ func (m *Memory) standLocked(place *placeRow, req *Request) Standing {
 		place.Since = req.Lot
 	}
 	return standing
+}
+
+// abandonLocked drops a silent waiter. A pass that led to no seat is good again, as for a member who tried the link days ahead.
+func (m *Memory) abandonLocked(id ID) {
+	m.queue.Delete(id)
+	m.totals.Abandoned++
+	if pass, held := m.passOf[id]; held {
+		m.spent.Delete(pass)
+		delete(m.passOf, id)
+	}
 }

@@ -71,6 +71,7 @@ func (m *Memory) RemoveSeats(now Time, ids []ID, revoke bool) ([]bool, error) {
 		if !ok {
 			return false
 		}
+		delete(m.passOf, id)
 		if revoke || row.Value.leaving {
 			m.cutShortLocked(&row, m.now)
 			m.voidLocked(id, row.Value.joined, row.Value.ticketsLapse)
@@ -86,9 +87,12 @@ func (m *Memory) RemoveWaiters(now Time, ids []ID, revoke bool) ([]bool, error) 
 	return eachLocked(&m.mu, ids, func(id ID) bool {
 		m.now = max(m.now, now)
 		row, ok := m.queue.Delete(id)
-		if ok && revoke {
+		if !ok {
+			return false
+		}
+		if delete(m.passOf, id); revoke {
 			m.voidLocked(id, row.Value.joined, m.placesLapseLocked())
 		}
-		return ok
+		return true
 	}), nil
 }

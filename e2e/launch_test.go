@@ -190,6 +190,15 @@ func TestBrowserCountsDownByTheServersClockAndEnters(t *testing.T) {
 	wantEqual(t, "console errors", problems.String(), "")
 }
 
+func TestBrowserLosesThePassFromItsAddress(t *testing.T) {
+	s := serve(t, site(oneSeat))
+	b := s.browser()
+	b.open(s.url + "/a/sale?wr_pass=" + s.passes(`{}`)[0] + "#seats")
+	b.sees("Backend here")
+	b.reads("location.href + document.referrer", s.url+"/a/sale#seats")
+	s.wantCounts(1, 0, 0)
+}
+
 func TestDashboardShowsTheOpeningMakesPassesAndRevokes(t *testing.T) {
 	s := serve(t, site(oneSeat)+dashboardSite)
 	insider := s.insider()

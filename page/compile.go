@@ -14,7 +14,17 @@ type pieces []piece
 
 type piece struct {
 	fixed []byte
-	slot  func(*view) string
+	slot  slot
+}
+
+// slot appends its text.
+type slot func(v *view, out []byte) []byte
+
+func (p *piece) appendTo(out []byte, v *view) []byte {
+	if p.slot != nil {
+		return p.slot(v, out)
+	}
+	return append(out, p.fixed...)
 }
 
 func (p *pieces) add(more ...piece) {
@@ -27,8 +37,8 @@ func (p *pieces) add(more ...piece) {
 	}
 }
 
-func (p *pieces) text(text string)             { p.add(piece{fixed: []byte(text)}) }
-func (p *pieces) slot(fill func(*view) string) { p.add(piece{slot: fill}) }
+func (p *pieces) text(text string) { p.add(piece{fixed: []byte(text)}) }
+func (p *pieces) slot(fill slot)   { p.add(piece{slot: fill}) }
 
 // binding tells the script how to keep one text or element current. It maps an
 // attribute's name, or "" for the text, to literals and variable names in turn.
@@ -211,7 +221,8 @@ func (s *source) expand(out *pieces, text string, within context) {
 			out.text(part)
 			continue
 		}
-		out.slot(func(v *view) string { return within.escape(v.values[part]) })
+		index := slices.Index(s.used, part)
+		out.slot(func(v *view, out []byte) []byte { return append(out, within.escape(v.values[index])...) })
 	}
 }
 

@@ -22,19 +22,17 @@ var (
 // worthCompressing is the length below which a piece would only grow.
 const worthCompressing = 64
 
-func (p *Page) gzip(filled [][]byte) []byte {
-	const blockHeader, trailer = 5, 8
+func (p *Page) gzip(out []byte, v *view) []byte {
 	compressed := p.compressedPieces()
-	room := len(gzipHeader) + len(finalBlock) + trailer
-	for i := range filled {
-		if room += len(compressed[i]); compressed[i] == nil {
-			room += blockHeader + len(filled[i])
-		}
-	}
-
-	out := append(make([]byte, 0, room), gzipHeader...)
+	out = append(out, gzipHeader...)
 	var checksum, size uint32
-	for i, text := range filled {
+	var filled []byte
+	for i, piece := range p.pieces {
+		text := piece.fixed
+		if piece.slot != nil {
+			filled = piece.slot(v, filled[:0])
+			text = filled
+		}
 		checksum, size = crc32.Update(checksum, crc32.IEEETable, text), size+uint32(len(text))
 		if compressed[i] != nil {
 			out = append(out, compressed[i]...)

@@ -9,10 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/feature/plural"
 	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-	"golang.org/x/text/number"
 )
 
 //go:embed languages/*.json
@@ -22,7 +19,7 @@ var languageFiles embed.FS
 type Language struct {
 	name    string
 	tag     language.Tag
-	printer *message.Printer
+	numbers numberStyle
 	words   words
 	builtin func() *Page
 	// noticesJSON is words.Notices for the script, by whether those about a form are needed.
@@ -61,7 +58,7 @@ func init() {
 		l := &Language{name: strings.TrimSuffix(file.Name(), ".json")}
 		// Latin digits throughout, since the script counts down in them.
 		l.tag = language.MustParse(l.name + "-u-nu-latn")
-		l.printer = message.NewPrinter(l.tag)
+		l.numbers = numberStyleOf(l.tag)
 		l.builtin = sync.OnceValue(func() *Page { return compileBuiltin(l) })
 		raw, _ := languageFiles.ReadFile("languages/" + file.Name())
 		if err := json.Unmarshal(raw, &l.words); err != nil {
@@ -120,31 +117,4 @@ func Negotiate(acceptLanguage string) *Language {
 	}
 	chosenLanguages().Set(acceptLanguage, best, int64(len(acceptLanguage)))
 	return best
-}
-
-func (l *Language) number(n int) string { return l.printer.Sprint(number.Decimal(n)) }
-
-func (l *Language) percent(n int) string { return l.printer.Sprint(number.Percent(float64(n) / 100)) }
-
-func (l *Language) with(text string, n int) string {
-	return strings.Replace(text, "{n}", l.number(n), 1)
-}
-
-var pluralNames = map[plural.Form]string{
-	plural.Zero: "zero", plural.One: "one", plural.Two: "two", plural.Few: "few", plural.Many: "many", plural.Other: "other",
-}
-
-func (l *Language) counted(forms map[string]string, n int) string {
-	return l.with(forms[pluralNames[plural.Cardinal.MatchPlural(l.tag, n, 0, 0, 0, 0)]], n)
-}
-
-// wait puts seconds into words, no finer than an estimate deserves.
-func (l *Language) wait(seconds int) string {
-	switch minutes := (seconds + 30) / 60; {
-	case seconds < 60:
-		return l.words.Soon
-	case minutes < 120:
-		return l.counted(l.words.Minutes, minutes)
-	}
-	return l.counted(l.words.Hours, (seconds+1800)/3600)
 }

@@ -3,11 +3,14 @@ package page
 import (
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/feature/plural"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
 )
 
 // texts flattens a language file, less its plural forms, which differ by language.
@@ -107,6 +110,17 @@ func TestNegotiate(t *testing.T) {
 				t.Errorf("%.40q chose %v, want %q", header, got, want)
 			}
 			chosenLanguages().Wait()
+		}
+	}
+}
+
+func TestNumbersAreAsXTextWritesThem(t *testing.T) {
+	for name, l := range languages {
+		printer := message.NewPrinter(l.tag)
+		for _, n := range []int{0, 7, 10, 999, 1000, 1011, 12_480, 100_000, 5_000_001, math.MaxInt32} {
+			if got, want := l.number(n)+l.percent(n), printer.Sprint(number.Decimal(n))+printer.Sprint(number.Percent(float64(n)/100)); got != want {
+				t.Errorf("%s: got %q, want %q", name, got, want)
+			}
 		}
 	}
 }

@@ -1,20 +1,20 @@
 package page
 
 import (
-	"bytes"
 	"cmp"
 	"net/url"
 	"sync"
 	"sync/atomic"
 )
 
-// compressAbove is what fits in a connection's first round trip.
-const compressAbove = 14_000
+// compressAbove is what fits in a connection's first round trip, less what is filled in.
+const compressAbove = 12_000
 
 // Page is a body inside the shell, parsed and ready to render.
 type Page struct {
-	pieces pieces
-	used   []string // the variables
+	pieces    pieces
+	fixedSize int
+	used      []string // the variables
 	// language is that of the page's own text, if it says so.
 	language *Language
 	declared bool
@@ -30,6 +30,9 @@ func compile(text string) (page *Page, warnings []string) {
 	s.parse(text)
 	pieces := s.wrap()
 	page = &Page{pieces: pieces, used: s.used, declared: s.lang != "", cacheKey: pagesCompiled.Add(1)}
+	for _, piece := range pieces {
+		page.fixedSize += len(piece.fixed)
+	}
 	page.language, _ = FindLanguage(s.lang) // one that is not built in gets the fallback's words
 	return page, s.warnings
 }
@@ -51,31 +54,24 @@ type view struct {
 	Request
 	state    *State
 	language *Language
-	values   map[string]string
+	// values go with the page's used.
+	used, values []string
 }
 
-// Render returns the whole document, and whether it is compressed with gzip.
-func (p *Page) Render(state State, request Request) (body []byte, gzipped bool) {
-	v := &view{Request: request, state: &state, language: cmp.Or(request.Preferred, request.Fallback)}
+// Render appends the whole document, and reports whether it is compressed with gzip.
+func (p *Page) Render(out []byte, state *State, request Request) (body []byte, gzipped bool) {
+	v := &view{Request: request, state: state, language: cmp.Or(request.Preferred, request.Fallback), used: p.used, values: make([]string, len(p.used))}
 	if p.declared {
 		v.language = cmp.Or(p.language, request.Fallback)
 	}
-	v.values = make(map[string]string, len(p.used))
-	for _, name := range p.used {
-		v.values[name] = variables[name].value(v.state, v.language)
+	for i, name := range p.used {
+		v.values[i] = variables[name].value(state, v.language)
 	}
-	if state.Pass != "" {
-		v.values[passText] = v.language.words.Passes[state.Pass]
+	if p.fixedSize > compressAbove && request.Gzip {
+		return p.gzip(out, v), true
 	}
-	filled, size := make([][]byte, len(p.pieces)), 0
-	for i, piece := range p.pieces {
-		if filled[i] = piece.fixed; piece.slot != nil {
-			filled[i] = []byte(piece.slot(v))
-		}
-		size += len(filled[i])
+	for _, piece := range p.pieces {
+		out = piece.appendTo(out, v)
 	}
-	if size > compressAbove && request.Gzip {
-		return p.gzip(filled), true
-	}
-	return bytes.Join(filled, nil), false
+	return out, false
 }

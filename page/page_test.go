@@ -3,6 +3,7 @@ package page
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -22,7 +23,7 @@ import (
 
 func waiting() State {
 	return State{
-		Status: "waiting", Room: "shop", Position: 12481, Ahead: new(12480), Waiting: new(80000), ETASeconds: new(720),
+		Status: "waiting", Room: "shop", Position: 12481, Waiting: Known(80000), ETASeconds: Known(720),
 		RetryAfter: 7, Active: 1000, Capacity: 1000, Waited: 4 * time.Minute,
 	}
 }
@@ -32,7 +33,7 @@ func get() Request {
 }
 
 func render(p *Page, state State, request Request) string {
-	body, _ := p.Render(state, request)
+	body, _ := p.Render(nil, &state, request)
 	return string(body)
 }
 
@@ -61,7 +62,7 @@ func TestBuiltinPagesAreSmallAndSelfContained(t *testing.T) {
 			state, request := waiting(), get()
 			state.Status, state.NoTicket, request.Framed = status, true, true
 			if status == "not_open" {
-				state.OpensAt, state.OpensIn = time.Date(2030, 5, 17, 8, 0, 0, 0, time.UTC), 3600.123
+				state.OpensAt, state.OpensIn = time.Date(2030, 5, 17, 8, 0, 0, 0, time.UTC), time.Hour
 			}
 			text := render(l.Page(), state, request)
 			request.Method = http.MethodPost
@@ -107,7 +108,7 @@ func TestBuiltinColoursMeetWCAGAA(t *testing.T) {
 func TestVariables(t *testing.T) {
 	const source = "[%WR_AHEAD|%WR_POSITION|%WR_WAITING|%WR_ETAs|%WR_DEMAND%|%WR_REFRESH|%WR_STATUS|%WR_PROGRESS|%WR_AHEAD_TEXT|%WR_ETA_TEXT|%WR_MESSAGE]"
 	wantInOrder(t, rendered(source, waiting()), "[12480|12481|80000|720s|8100%|7|waiting|24|12,480|about 12 minutes|]")
-	full := State{Status: "full", Waiting: new(5), RetryAfter: 4, Capacity: 10, Active: 10, Message: "Sorry"}
+	full := State{Status: "full", Waiting: Known(5), RetryAfter: 4, Capacity: 10, Active: 10, Message: "Sorry"}
 	wantInOrder(t, rendered(source, full), "[||5|s|150%|4|full||||Sorry]")
 }
 
@@ -182,7 +183,7 @@ func TestRefreshNeverLeavesTheSite(t *testing.T) {
 			t.Errorf("%s lets markup through", target)
 		}
 		asked.Scheme, asked.Host = "https", "site.test"
-		if got, err := asked.Parse(sameAddress(asked)); err != nil || got.String() != asked.String() {
+		if got, err := asked.Parse(SameAddress(asked)); err != nil || got.String() != asked.String() {
 			t.Errorf("%s refreshes to %v, %v", asked, got, err)
 		}
 	}
@@ -195,25 +196,38 @@ func TestPollGetsOnlyTheVariablesItNames(t *testing.T) {
 		"xx waiting AHEAD":                   "map[]",
 		"":                                   "map[]",
 	} {
-		state := waiting()
-		if state.FillVariables(header); fmt.Sprint(state.Variables) != want {
-			t.Errorf("%q gave %v", header, state.Variables)
+		var answer struct{ Variables map[string]string }
+		if err := json.Unmarshal(new(waiting()).AppendJSON(nil, header), &answer); err != nil || fmt.Sprint(answer.Variables) != want {
+			t.Errorf("%q gave %v, %v", header, answer.Variables, err)
 		}
 	}
+}
+
+func FuzzAnswerIsJSON(f *testing.F) {
+	f.Add("de waiting MESSAGE PASS_TEXT", "</script>\"\\\n\xff\u2028é")
+	f.Fuzz(func(t *testing.T, header, message string) {
+		state := waiting()
+		state.Message, state.Pass, state.OpensAt = message, "spent", time.Unix(1893488400, 0)
+		raw := state.AppendJSON(nil, header)
+		var answer struct{ Message string }
+		if err := json.Unmarshal(raw, &answer); err != nil || answer.Message != string([]rune(message)) || bytes.ContainsRune(raw, '<') {
+			t.Errorf("%s: %v", raw, err)
+		}
+	})
 }
 
 func TestLargePagesAreCompressed(t *testing.T) {
 	request := get()
 	request.Gzip = true
-	if _, gzipped := languages["hi"].Page().Render(waiting(), request); gzipped {
+	if _, gzipped := languages["hi"].Page().Render(nil, new(waiting()), request); gzipped {
 		t.Error("a small page was compressed")
 	}
 	filler := strings.Repeat("<p>Lorem ipsum dolor sit amet.</p>\n", 3000)
 	p, _ := compile(filler + "%WR_AHEAD,%WR_MESSAGE" + filler + "%WR_ETA")
 	for ahead := range 3 {
 		state := waiting()
-		state.Ahead, state.Message = &ahead, strings.Repeat("m", ahead*40_000)
-		body, _ := p.Render(state, request)
+		state.Position, state.Message = ahead+1, strings.Repeat("m", ahead*40_000)
+		body, _ := p.Render(nil, &state, request)
 		reader, err := gzip.NewReader(bytes.NewReader(body))
 		if err != nil {
 			t.Fatal(err)

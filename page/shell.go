@@ -3,11 +3,11 @@ package page
 import (
 	"cmp"
 	_ "embed" // xcaddy runs no asset build
-	"encoding/json"
 	"fmt"
 	"html"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -33,18 +33,18 @@ func (s *source) wrap() pieces {
 	}
 	var page pieces
 	page.text("<!doctype html>\n<html")
-	page.slot(func(v *view) string { return ` data-wr-status="` + v.state.Status + `"` })
+	page.slot(func(v *view, out []byte) []byte { return appendAll(out, ` data-wr-status="`, v.state.Status, `"`) })
 	page.add(s.htmlAttributes...)
 	// Of two attributes with one name, browsers keep the first.
-	page.slot(func(v *view) string {
-		return fmt.Sprintf(` lang="%s" dir="%s"`, html.EscapeString(cmp.Or(s.lang, v.Fallback.name)), html.EscapeString(cmp.Or(s.dir, "ltr")))
+	page.slot(func(v *view, out []byte) []byte {
+		return appendAll(out, ` lang="`, html.EscapeString(cmp.Or(s.lang, v.Fallback.name)), `" dir="`, html.EscapeString(cmp.Or(s.dir, "ltr")), `"`)
 	})
 	page.text(">\n<head>\n" + `<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">`)
 	if !s.hasIcon {
 		page.text(`<link rel="icon" href="data:,">`) // or browsers ask for /favicon.ico
 	}
 
-	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + ",")
+	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings))
 	page.slot((*view).scriptData)
 	page.text("}</script>\n<script>" + minifiedScript() + "</script>")
 	page.slot((*view).refreshTag)
@@ -60,31 +60,39 @@ func (s *source) wrap() pieces {
 	return page
 }
 
-// toJSON escapes < and >, so its result is safe inside a script element.
-func toJSON(value any) string {
-	raw, _ := json.Marshal(value) // strings, numbers and their collections cannot fail
-	return string(raw)
+func appendAll(out []byte, texts ...string) []byte {
+	for _, text := range texts {
+		out = append(out, text...)
+	}
+	return out
 }
 
 func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
 
-func (v *view) scriptData() string {
-	state := State{Status: v.state.Status, Room: v.state.Room, RetryAfter: v.state.RetryAfter, OpensAt: v.state.OpensAt, OpensIn: v.state.OpensIn, Variables: v.values}
-	return `"language":"` + v.language.name + `","method":` + toJSON(v.Method) +
-		`,"notices":` + v.language.noticesJSON[v.unsent()] + `,"first":` + toJSON(&state)
+func (v *view) scriptData(out []byte) []byte {
+	out = appendText(appendText(out, "language", v.language.name), "method", v.Method)
+	out = v.state.appendBasics(appendAll(out, `,"notices":`, v.language.noticesJSON[v.unsent()], `,"first":`))
+	out = append(appendFigure(out, "retry_after", v.state.retryAfter()), `,"variables":{`...)
+	for i, name := range v.used {
+		out = appendText(out, name, v.values[i])
+	}
+	if v.state.Pass != "" {
+		out = appendText(out, passText, passWords(v.state, v.language))
+	}
+	return append(out, "}}"...)
 }
 
 // refreshTag has a url, since without one browsers do not reload an address that has a #fragment.
-func (v *view) refreshTag() string {
+func (v *view) refreshTag(out []byte) []byte {
 	if v.unsent() {
-		return "" // it would turn the form into a GET
+		return out // it would turn the form into a GET
 	}
-	return fmt.Sprintf(`<meta http-equiv="refresh" content="%d; url=%s">`, v.state.RetryAfter, html.EscapeString(sameAddress(v.URL)))
+	return appendAll(out, `<meta http-equiv="refresh" content="`, strconv.Itoa(v.state.RetryAfter), "; url=", html.EscapeString(SameAddress(v.URL)), `">`)
 }
 
-// sameAddress returns a reference to the URL that was asked for. It is relative, so it is
+// SameAddress returns a reference to the URL that was asked for. It is relative, so it is
 // right behind a proxy that strips a prefix, and no path such as //other.example leads off the site.
-func sameAddress(asked *url.URL) string {
+func SameAddress(asked *url.URL) string {
 	if asked.RawQuery != "" || asked.ForceQuery {
 		return "?" + asked.RawQuery
 	}
@@ -93,21 +101,20 @@ func sameAddress(asked *url.URL) string {
 }
 
 // notice is what the shell says if its script never runs. The script takes the element over.
-func (v *view) notice() string {
+func (v *view) notice(out []byte) []byte {
 	notices := v.language.words.Notices
 	content, state := "", " hidden"
 	switch {
 	case v.unsent():
 		content, state = html.EscapeString(notices["unsent"]), ""
 	case v.state.Pass != "":
-		content, state = html.EscapeString(v.values[passText]), ""
+		content, state = html.EscapeString(passWords(v.state, v.language)), ""
 	case v.state.NoTicket && (v.state.Position > 0 || !v.state.OpensAt.IsZero()):
 		// Without a script, a first visit cannot be told from a browser that keeps no cookies.
 		content, state = html.EscapeString(notices["cookies"]), ` data-hint="1"`
 		if v.Framed {
-			content += fmt.Sprintf(` <a href="%s" target="_blank">%s</a>`, html.EscapeString(sameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
+			content += fmt.Sprintf(` <a href="%s" target="_blank">%s</a>`, html.EscapeString(SameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
 		}
 	}
-	return `<div id="wr-notice" role="alert" lang="` + v.language.name + `" dir="` + v.language.words.Direction +
-		`"` + state + ">" + content + "</div>"
+	return appendAll(out, `<div id="wr-notice" role="alert" lang="`, v.language.name, `" dir="`, v.language.words.Direction, `"`, state, ">", content, "</div>")
 }

@@ -4,31 +4,56 @@ package page
 
 import "time"
 
-// State is what a visitor is told. Its JSON is the body of the room's other
-// answers, and leaves out what has no meaning.
+// Figure is a number that may have no meaning, as the zero value has none.
+type Figure struct {
+	n     int
+	known bool
+}
+
+// Known returns a Figure that has a meaning.
+func Known(n int) Figure { return Figure{n, true} }
+
+func ifPositive(n int) Figure { return Figure{n, n > 0} }
+
+// State is what a visitor is told.
 type State struct {
-	Status     string `json:"status"`
-	Room       string `json:"room"`
-	Position   int    `json:"position,omitempty"`
-	Ahead      *int   `json:"ahead,omitempty"`
-	Waiting    *int   `json:"waiting,omitempty"`
-	ETASeconds *int   `json:"eta_seconds,omitempty"`
-	RetryAfter int    `json:"retry_after,omitempty"`
-	Message    string `json:"message,omitempty"`
-	// OpensIn is seconds by the server's clock, which a countdown must go by.
-	OpensAt time.Time `json:"opens_at,omitzero"`
-	OpensIn float64   `json:"opens_in,omitempty"`
+	Status, Room string
+	// Position is zero for a visitor who has none.
+	Position            int
+	Waiting, ETASeconds Figure
+	RetryAfter          int
+	Message             string
+	// OpensAt is zero unless the visitor is early. OpensIn is by the server's clock, which a countdown must go by.
+	OpensAt time.Time
+	OpensIn time.Duration
 	// Pass is what became of the visitor's pass: accepted, or why not.
-	Pass string `json:"pass,omitempty"`
+	Pass string
 	// NoTicket says that the request brought no valid cookie.
-	NoTicket bool `json:"no_ticket,omitempty"`
-	// Variables answer a poll of the page's own script. See [State.FillVariables].
-	Variables map[string]string `json:"variables,omitempty"`
+	NoTicket bool
 
 	// Active is the seats that are taken or reserved.
-	Active   int           `json:"-"`
-	Capacity int           `json:"-"`
-	Waited   time.Duration `json:"-"`
+	Active, Capacity int
+	Waited           time.Duration
 	// Host is the name that the visitor asked for.
-	Host string `json:"-"`
+	Host string
+}
+
+func (s *State) position() Figure   { return ifPositive(s.Position) }
+func (s *State) ahead() Figure      { return Figure{s.Position - 1, s.Position > 0} }
+func (s *State) waiting() Figure    { return s.Waiting }
+func (s *State) eta() Figure        { return s.ETASeconds }
+func (s *State) retryAfter() Figure { return ifPositive(s.RetryAfter) }
+
+func (s *State) opensIn() Figure {
+	return Figure{int((s.OpensIn + time.Second - 1) / time.Second), !s.OpensAt.IsZero()}
+}
+
+func (s *State) demand() Figure {
+	return Figure{(s.Active + s.Waiting.n) * 100 / max(1, s.Capacity), s.Waiting.known && s.Capacity > 0}
+}
+
+// progress goes by time and not by position, so that it needs no memory of where the visitor began.
+func (s *State) progress() Figure {
+	waited := max(0, int(s.Waited.Seconds()))
+	return Figure{100 * waited / (waited + s.ETASeconds.n + 1), s.ETASeconds.known}
 }

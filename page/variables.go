@@ -2,10 +2,8 @@ package page
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -24,44 +22,45 @@ var variablePattern = regexp.MustCompile(`%WR_(?:[A-Z0-9]+(?:_[A-Z0-9]+)*|\w*)`)
 const passText = "PASS_TEXT"
 
 var variables = map[string]variable{
-	"AHEAD":     count(func(s *State) *int { return s.Ahead }),
+	"AHEAD":     count((*State).ahead),
 	"POSITION":  count((*State).position),
-	"WAITING":   count(func(s *State) *int { return s.Waiting }),
-	"ETA":       count(func(s *State) *int { return s.ETASeconds }),
+	"WAITING":   count((*State).waiting),
+	"ETA":       count((*State).eta),
 	"DEMAND":    count((*State).demand),
 	"PROGRESS":  count((*State).progress),
-	"REFRESH":   count(func(s *State) *int { return &s.RetryAfter }),
-	"COUNTDOWN": count(func(s *State) *int { return &s.RetryAfter }), // the script takes it from there
-	"OPENS_IN":  count((*State).opensIn),                             // and likewise
+	"REFRESH":   count((*State).retryAfter),
+	"COUNTDOWN": count((*State).retryAfter), // the script takes it from there
+	"OPENS_IN":  count((*State).opensIn),    // and likewise
 	"OPENS_AT":  opening(time.RFC3339),
 	"STATUS":    {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
 	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
 	"MESSAGE":   {value: func(s *State, _ *Language) string { return s.Message }},
 
-	"AHEAD_TEXT":  inWords(func(s *State) *int { return s.Ahead }, (*Language).number),
-	"ETA_TEXT":    inWords(func(s *State) *int { return s.ETASeconds }, (*Language).wait),
+	"AHEAD_TEXT":  inWords((*State).ahead, (*Language).number),
+	"ETA_TEXT":    inWords((*State).eta, (*Language).wait),
 	"DEMAND_TEXT": inWords((*State).demand, (*Language).percent),
+	"HEADING":     {byStatus: true, value: heading},
+	"EXPLANATION": {byStatus: true, value: func(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }},
+	"TITLE":       {value: title},
+	"SUMMARY":     {value: summary},
+	passText:      {value: passWords},
+
 	// The script writes these two anew, in the visitor's time zone and each second.
 	"OPENS_AT_TEXT": opening("2006-01-02 15:04 MST"),
 	"OPENS_IN_TEXT": inWords((*State).opensIn, func(_ *Language, n int) string { return fmt.Sprintf("%02d:%02d:%02d", n/3600, n/60%60, n%60) }),
-	passText:        {value: func(s *State, l *Language) string { return l.words.Passes[s.Pass] }},
-	"HEADING":       {byStatus: true, value: heading},
-	"EXPLANATION":   {byStatus: true, value: func(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }},
-	"TITLE":         {value: title},
-	"SUMMARY":       {value: summary},
 }
 
 // count makes a variable of a number. One that has no meaning for the status is empty.
-func count(get func(*State) *int) variable {
+func count(get func(*State) Figure) variable {
 	v := inWords(get, func(_ *Language, n int) string { return strconv.Itoa(n) })
 	v.plain = true
 	return v
 }
 
-func inWords(get func(*State) *int, write func(*Language, int) string) variable {
+func inWords(get func(*State) Figure, write func(*Language, int) string) variable {
 	return variable{value: func(s *State, l *Language) string {
-		if n := get(s); n != nil {
-			return write(l, *n)
+		if figure := get(s); figure.known {
+			return write(l, figure.n)
 		}
 		return ""
 	}}
@@ -76,37 +75,8 @@ func opening(layout string) variable {
 	}}
 }
 
-func (s *State) opensIn() *int {
-	if s.OpensAt.IsZero() {
-		return nil
-	}
-	return new(int(math.Ceil(s.OpensIn)))
-}
-
-func (s *State) position() *int {
-	if s.Position == 0 {
-		return nil
-	}
-	return &s.Position
-}
-
-func (s *State) demand() *int {
-	if s.Waiting == nil || s.Capacity == 0 {
-		return nil
-	}
-	return new((s.Active + *s.Waiting) * 100 / s.Capacity)
-}
-
-// progress goes by time and not by position, so that it needs no memory of where the visitor began.
-func (s *State) progress() *int {
-	if s.ETASeconds == nil {
-		return nil
-	}
-	waited := max(0, int(s.Waited.Seconds()))
-	return new(100 * waited / (waited + *s.ETASeconds + 1))
-}
-
-func heading(s *State, l *Language) string { return l.words.Statuses[s.Status].Heading }
+func heading(s *State, l *Language) string   { return l.words.Statuses[s.Status].Heading }
+func passWords(s *State, l *Language) string { return l.words.Passes[s.Pass] }
 
 func title(s *State, l *Language) string {
 	if s.Position == 0 {
@@ -116,30 +86,8 @@ func title(s *State, l *Language) string {
 }
 
 func summary(s *State, l *Language) string {
-	if s.Ahead == nil || s.ETASeconds == nil {
+	if s.Position == 0 || !s.ETASeconds.known {
 		return heading(s, l)
 	}
-	return fmt.Sprintf("%s: %s. %s: %s.", l.words.Ahead, l.number(*s.Ahead), l.words.Wait, l.wait(*s.ETASeconds))
-}
-
-// FillVariables answers the header Waiting-Room-Page of a poll, in which the script
-// names its language, the status it shows, and the variables its page uses. So words,
-// plurals and numbers are written in one place, and the script stays small.
-func (s *State) FillVariables(header string) {
-	fields := strings.SplitN(header, " ", 3+len(variables))
-	if len(fields) < 2 || languages[fields[0]] == nil {
-		return
-	}
-	if s.Waiting == nil && s.Status == fields[1] {
-		return // the store did not answer this time, and the last figures are better than none
-	}
-	s.Variables = make(map[string]string, len(fields))
-	if s.Pass != "" {
-		fields = append(fields, passText)
-	}
-	for _, name := range fields[2:] {
-		if v, known := variables[name]; known && (!v.byStatus || s.Status != fields[1]) {
-			s.Variables[name] = v.value(s, languages[fields[0]])
-		}
-	}
+	return l.words.Ahead + ": " + l.number(s.ahead().n) + ". " + l.words.Wait + ": " + l.wait(s.ETASeconds.n) + "."
 }

@@ -42,11 +42,16 @@ const (
 	Monitored  Exemption = "monitor" // counted, but in a rehearsal
 )
 
-// Exempt returns the decision for a request that needs no seat.
-func (r *Room) Exempt(why Exemption) Decision {
+// CountExempt notes a request that needs no seat.
+func (r *Room) CountExempt(why Exemption) {
 	if count := r.counters.bypasses[why]; count != nil {
 		count.Add(1)
 	}
+}
+
+// Exempt also returns the decision for it.
+func (r *Room) Exempt(why Exemption) Decision {
+	r.CountExempt(why)
 	return Decision{Verdict: admission.Verdict{Outcome: admission.Admitted}, Uncounted: why}
 }
 
@@ -57,6 +62,8 @@ type Decision struct {
 	Uncounted Exemption
 	// HadTicket says that the request carried a ticket that verified.
 	HadTicket bool
+	// HadPass says the same of the pass in its URL.
+	HadPass bool
 	// Ticket, if not empty, is to be set as the cookie CookieName.
 	Ticket, CookieName string
 	// Timing, if not nil, wants to hear how the backend answers.
@@ -85,13 +92,22 @@ func (r *Room) IsBot(visitor *Visitor) bool {
 	return bots.Contains(visitor.Address)
 }
 
-// Visit decides one request.
-func (r *Room) Visit(visitor Visitor) Decision {
+// informed waits for a new node's first word with its store, which may know of another mode.
+func (r *Room) informed() *state {
 	s := r.current()
 	if s.cluster != nil && !s.cluster.hasTried.Load() {
-		<-s.cluster.tried // the store may know of another mode
-		s = r.current()
+		<-s.cluster.tried
+		return r.current()
 	}
+	return s
+}
+
+// IsOff reports whether the room does nothing with any request.
+func (r *Room) IsOff() bool { return r.informed().tables == nil }
+
+// Visit decides one request.
+func (r *Room) Visit(visitor Visitor) Decision {
+	s := r.informed()
 	if s.tables == nil {
 		return r.Exempt(RoomOff)
 	}
@@ -127,7 +143,7 @@ func (r *Room) Visit(visitor Visitor) Decision {
 
 	r.counters.count(&verdict, visitor.Purpose)
 
-	decision := Decision{Verdict: verdict, HadTicket: hasTicket, CookieName: s.CookieName}
+	decision := Decision{Verdict: verdict, HadTicket: hasTicket, HadPass: genuine, CookieName: s.CookieName}
 	if verdict.Blind && verdict.Outcome == admission.Admitted {
 		decision.Uncounted = r.Exempt(FailedOpen).Uncounted
 	}

@@ -36,6 +36,7 @@ function operations.voids(after)
 end
 
 local function forget(row, revoke)
+  call('HDEL', KEYS[COUNTS], 'p' .. row.id)
   if row.state > CALLED then
     if revoke then void(row.id, row.joined, now + abandonAfter * 1.5) end
   else

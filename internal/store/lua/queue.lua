@@ -31,14 +31,16 @@ local function requeue(turn)
   return place
 end
 
+local function unspend(id)
+  size[SPENT] = size[SPENT] - call('ZREM', KEYS[SPENT], id)
+  call('HDEL', KEYS[ROWS], 's' .. id)
+end
+
 local function expireOne()
   local id = due(INSIDE, now) or due(CALLED, now) or due(PRESENT, now - turnValidity) or due(AWAY, now - abandonAfter)
   if not id then
     id = due(SPENT, now)
-    if id then
-      unfile(SPENT, id)
-      call('HDEL', KEYS[ROWS], 's' .. id)
-    end
+    if id then unspend(id) end
     return id
   end
   local row = get(id)
@@ -52,6 +54,11 @@ local function expireOne()
   else
     delete(row)
     abandoned = abandoned + 1
+    local pass = row.since < 0 and call('HGET', KEYS[COUNTS], 'p' .. id)
+    if pass then
+      unspend(pass)
+      call('HDEL', KEYS[COUNTS], 'p' .. id)
+    end
   end
   return id
 end

@@ -81,6 +81,7 @@ local function occupy(row)
   if entering then
     enter(row)
     row.ticketsLapse = now + abandonAfter * 1.5
+    call('HDEL', KEYS[COUNTS], 'p' .. row.id)
   end
   if req.hasTicket then
     if row.cookie == ON_PROBATION and not row.leaving then row.at = max(row.at, firstExpiry(row.entered)) end

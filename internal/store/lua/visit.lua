@@ -48,10 +48,12 @@ end
 
 local function stand(place)
   local since, ownTicket = place.since, req.joined == place.joined
-  local stands = max(since < 0 and FRONT or (since <= LOTS or early) and DRAWN or BY_ARRIVAL, ownTicket and req.standing or BY_ARRIVAL)
+  local stands = since < 0 and FRONT or (since <= LOTS or early) and DRAWN or BY_ARRIVAL
+  if ownTicket and (req.hadRow or now - req.issued <= round) then stands = max(stands, req.standing) end
   if stands ~= FRONT and pass == PASS_ACCEPTED and gate ~= CLOSED then
     stands = FRONT
     void(req.pass, 0, req.passExpires)
+    setCount('p' .. place.id, req.pass)
   end
   if stands == FRONT then
     since = place.joined - PASS_LEAD
