@@ -8,7 +8,7 @@ LINT := bin/tools/golangci-lint-$(LINT_VERSION)
 # Folders too, so that a deleted file also rebuilds.
 SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find admin admission internal page table ticket))
 
-.PHONY: demo test lint bench fuzz
+.PHONY: demo test lint bench event fuzz
 
 demo: bin/caddy bin/crowd
 	@scripts/demo
@@ -26,18 +26,24 @@ lint: $(LINT) node_modules/.package-lock.json
 	cd e2e && ../$(LINT) run
 	npm run --silent lint
 
-bench:
-	go test -run '^$$' -bench . -benchmem . ./admission
+# BENCH takes the flags of e2e/bench, such as -only insider -pairs 11.
+bench: bin/caddy
+	@scripts/install-test-tools wrk=wrk haproxy=haproxy redis-server=valkey-server,redis-server
+	cd e2e && go run ./bench $(BENCH)
+	[ -n "$(BENCH)" ] || go test -p 1 -run '^$$' -bench 'LockHold|CheckIns' -benchtime 5x ./admission ./internal/store
 
+event: bin/caddy bin/crowd
+	cd e2e && CADDY=../bin/caddy go test -count=1 -v -timeout 20m -run TestWholeEvent -event.visitors 30000 .
+
+# A count, since Go's fuzzer can report its own time limit as a failure.
+FUZZTIME := 100000x
 fuzz:
-	go test -run '^$$' -fuzz . -fuzztime 30s ./ticket
-	go test -run '^$$' -fuzz . -fuzztime 30s ./internal/room
-	go test -run '^$$' -fuzz . -fuzztime 30s ./page
+	scripts/fuzz $(FUZZTIME)
 
 bin/caddy: $(XCADDY) $(SOURCES)
 	$(XCADDY) build $(CADDY_VERSION) --with $(MODULE)@v0.0.0=. --output $@
 
-bin/crowd: examples/crowd/main.go
+bin/crowd: $(wildcard examples/crowd/*)
 	go build -o $@ ./examples/crowd
 
 # The end-to-end tests fail on any race that this build reports.

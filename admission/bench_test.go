@@ -99,7 +99,8 @@ func BenchmarkLockHold(b *testing.B) {
 	holds = holds[:0]
 	for range own {
 		hold(func() {
-			for began := time.Now(); time.Since(began) < 200*time.Microsecond; {
+			for began, spun := time.Now(), time.Duration(0); spun < 200*time.Microsecond; {
+				spun = time.Since(began)
 			}
 		})
 	}

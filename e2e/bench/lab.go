@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// lab owns the folder and the processes of one group of cases.
+type lab struct {
+	ctx       context.Context
+	dir       string
+	processes []*exec.Cmd
+	lastPort  int
+}
+
+func inLab(ctx context.Context, run func(*lab)) {
+	l := &lab{ctx: ctx, dir: must(os.MkdirTemp("", "waitingroom-bench")), lastPort: 18000}
+	defer func() {
+		for _, process := range l.processes {
+			_ = process.Process.Kill() // it may have ended
+			_ = process.Wait()
+		}
+		os.RemoveAll(l.dir)
+	}()
+	run(l)
+}
+
+// address is below the kernel's own range of ports, so that no connection takes it meanwhile.
+func (l *lab) address() string {
+	for {
+		l.lastPort++
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", l.lastPort)); err == nil {
+			listener.Close()
+			return listener.Addr().String()
+		}
+	}
+}
+
+func (l *lab) write(content string) string {
+	file := must(os.CreateTemp(l.dir, ""))
+	defer file.Close()
+	must(file.WriteString(content))
+	return file.Name()
+}
+
+// start returns when the program listens on the address.
+func (l *lab) start(address, program string, args ...string) {
+	process := exec.CommandContext(l.ctx, program, args...)
+	process.Env = append(os.Environ(), "XDG_DATA_HOME="+l.dir, "XDG_CONFIG_HOME="+l.dir)
+	log := l.write("")
+	process.Stderr = must(os.Create(log))
+	check(process.Start())
+	l.processes = append(l.processes, process)
+	for range 200 {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			conn.Close()
+			return
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	panic(fmt.Sprintf("%s did not start: %s", program, must(os.ReadFile(log))))
+}
+
+// caddy is a process with a site on each of its addresses.
+type caddy struct {
+	admin string
+	sites []string
+}
+
+func (l *lab) caddy(sites ...string) *caddy {
+	c := &caddy{admin: l.address()}
+	config := fmt.Sprintf("{\nadmin %s\ndefault_bind 127.0.0.1\nservers {\ntrusted_proxies static 127.0.0.1/32\n}\n}\n", c.admin)
+	for _, directives := range sites {
+		address := l.address()
+		c.sites = append(c.sites, address)
+		config += fmt.Sprintf(":%d {\n%s\n}\n", l.lastPort, strings.ReplaceAll(directives, "; ", "\n"))
+	}
+	l.start(c.sites[0], *caddyPath, "run", "--adapter", "caddyfile", "--config", l.write(config))
+	time.Sleep(time.Second) // for the other sites, and for the store
+	return c
+}
+
+func (c *caddy) get(path string) string {
+	response := must(http.Get("http://" + c.admin + path))
+	defer response.Body.Close()
+	return string(must(io.ReadAll(response.Body)))
+}
+
+func numberAfter(label, text string) float64 {
+	found := regexp.MustCompile(label + `\s*([\d.]+)`).FindStringSubmatch(text)
+	if found == nil {
+		return 0
+	}
+	return must(strconv.ParseFloat(found[1], 64))
+}
+
+// heap is the live bytes. Pools take two collections to empty.
+func (c *caddy) heap() float64 {
+	c.get("/debug/pprof/heap?gc=1")
+	return numberAfter("# HeapAlloc =", c.get("/debug/pprof/heap?gc=1&debug=1"))
+}
+
+func (l *lab) profile(name string, measured load) {
+	done := make(chan string)
+	go func() { done <- measured.caddy.get("/debug/pprof/profile?seconds=8") }()
+	for began := time.Now(); time.Since(began) < 8*time.Second; {
+		l.rate(measured)
+	}
+	file := strings.ToLower(regexp.MustCompile(`\W+`).ReplaceAllString(name, "-")) + ".pprof"
+	check(os.WriteFile(filepath.Join(*profiles, file), []byte(<-done), 0o600))
+}

@@ -1,0 +1,86 @@
+// Bench prints the table of docs/performance.md, from real Caddys on loopback. `make bench` runs it.
+//
+// Rates on a shared machine swing widely, so each figure is a ratio: the median of
+// pairs of short runs of wrk, which take turns at going first.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+)
+
+var (
+	caddyPath = flag.String("caddy", "../bin/caddy", "the binary to measure")
+	pairs     = flag.Int("pairs", 101, "pairs of runs for each ratio")
+	only      = flag.String("only", "", "a regular expression for the cases to run")
+	profiles  = flag.String("profiles", "", "a folder for a CPU profile of each case")
+)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Println("| Case | Beside | Target | Measured | Middle half | Requests a second |\n|---|---|---|---|---|---|")
+	for _, group := range []func(*lab){oneRoom, haproxy, withAStore, millionWaiters, cookielessFlood} {
+		inLab(ctx, group)
+	}
+}
+
+func wanted(names ...string) bool {
+	return slices.ContainsFunc(names, regexp.MustCompile(*only).MatchString)
+}
+
+// must ends the run with a panic, so that the lab's processes are stopped on the way out.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func quantile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1)+0.5)]
+}
+
+// compare prints one row. A target of zero is none.
+func (l *lab) compare(name, besideName string, target float64, measured, beside load) {
+	if !wanted(name) {
+		return
+	}
+	l.rate(measured) // to warm up
+	l.rate(beside)
+	var ratios []float64
+	var rates [2][]float64
+	for pair := range *pairs {
+		for _, side := range []int{pair % 2, 1 - pair%2} {
+			rates[side] = append(rates[side], l.rate([]load{measured, beside}[side]))
+		}
+		ratios = append(ratios, rates[0][pair]/rates[1][pair])
+	}
+	ratio, goal := quantile(ratios, 0.5), ""
+	if target > 0 {
+		goal = fmt.Sprintf("%.2f", target)
+	}
+	fmt.Printf("| %s | %s | %s | %.3f%s | %.2f to %.2f | %.0f and %.0f |\n", name, besideName, goal, ratio, missed(ratio < target),
+		quantile(ratios, 0.25), quantile(ratios, 0.75), quantile(rates[0], 0.5), quantile(rates[1], 0.5))
+	if *profiles != "" && measured.caddy != nil {
+		l.profile(name, measured)
+	}
+}
+
+func missed(so bool) string {
+	if so {
+		return ", missed"
+	}
+	return ""
+}
