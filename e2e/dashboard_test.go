@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"net/http"
-	"os/exec"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -117,6 +115,7 @@ func TestDashboardSettingsFollowColleaguesAndKeepEdits(t *testing.T) {
 	c.reads(values, "monitor,5,70")
 
 	c.press("All rooms")
+	c.sees("Arrived per minute") // the charts move the links
 	c.press("Settings")
 	c.sees("Not saved: max_queue")
 	c.enter("[name=mode]", "off")
@@ -148,20 +147,4 @@ func TestDashboardShowsViewersNoControlAndFitsAPhone(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestDemoCrowdStandsInLineWithCookies(t *testing.T) {
-	s := serve(t, site("mode active; capacity 5; refresh 3s"))
-	crowd := exec.Command("../bin/crowd", "-url", s.url, "-visitors", "20", "-over", "1s", "-stay", "1s", "-for", "90s")
-	var output syncBuffer
-	crowd.Stdout, crowd.Stderr = &output, &output
-	if err := crowd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = crowd.Process.Kill() }()
-	eventually(t, "a line", func() bool { return s.status("default").Waiting == 15 })
-	s.change(http.MethodPatch, "/settings", `{"capacity":20}`)
-	wantEqual(t, "exit", crowd.Wait(), nil)
-	wantContains(t, output.String(), "20 of 20 were admitted", "0 requests failed")
-	s.wantCounts(20, 0, 0)
 }

@@ -123,6 +123,7 @@ func TestOnAStore(t *testing.T) {
 		"passes":   TestPassTakesOneVisitorToTheFront,
 		"leave":    TestLeaveAndRevokeFreeTheSeatForGood,
 		"extend":   TestExtendOutranksMaxSession,
+		"metrics":  TestMetricsCarryOnAcrossReloads,
 		"command":  TestCommandLineRunsAnEvent,
 	} {
 		t.Run(name, test)

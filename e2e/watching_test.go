@@ -75,7 +75,9 @@ func TestMetricsCarryOnAcrossReloads(t *testing.T) {
 		`refusals_total{ROOM,status="waiting"} 3`, `bypasses_total{reason="bypassed",ROOM} 1`, "population{ROOM} 0")
 	wantEqual(t, "a missed turn", regexp.MustCompile(`missed_turns_total\{room="default"\} [12]`).MatchString(metrics()), true)
 	for _, name := range regexp.MustCompile(`caddy_waiting_room_\w+`).FindAllString(string(must(os.ReadFile("../examples/alert-rules.yml"))), -1) {
-		wantContains(t, metrics(), "\n"+name+"{")
+		if s.store != nil || !strings.Contains(name, "_store_") {
+			wantContains(t, metrics(), "\n"+name+"{")
+		}
 	}
 }
 

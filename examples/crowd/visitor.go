@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/cookiejar"
+	"syscall"
+	"time"
+)
+
+var transport = &http.Transport{MaxIdleConnsPerHost: 256, MaxConnsPerHost: 256}
+
+type visitor struct {
+	// agent is the visitor's own, so that monitor mode and the backend can tell them apart.
+	agent   string
+	browser *http.Client
+	seen    *tally
+}
+
+func newVisitor(n int, seen *tally) *visitor {
+	jar, _ := cookiejar.New(nil) // it cannot fail without options
+	return &visitor{fmt.Sprint("crowd/", n), &http.Client{Transport: transport, Jar: jar, Timeout: 30 * time.Second}, seen}
+}
+
+// answer has no status if the request failed.
+type answer struct {
+	Status     string
+	Position   int
+	RetryAfter int  `json:"retry_after"`
+	NoTicket   bool `json:"no_ticket"`
+}
+
+func (v *visitor) run(ctx context.Context) {
+	if !v.wait(ctx) {
+		return
+	}
+	// The first click is the page that the waiting page loads.
+	for leaves := time.Now().Add(around(*stay)); v.click(ctx, *site); {
+		gap := min(around(*clickGap), 3**clickGap)
+		if time.Now().Add(gap).After(leaves) {
+			v.click(ctx, *finish)
+			return
+		}
+		sleep(ctx, gap)
+	}
+}
+
+func around(mean time.Duration) time.Duration {
+	return time.Duration(rand.ExpFloat64() * float64(mean))
+}
+
+func (v *visitor) wait(ctx context.Context) (admitted bool) {
+	arrived := time.Now()
+	var placed time.Time
+	var overtaken, drawn bool
+	for first := true; ; first = false {
+		latestAdmitted := v.seen.latestAdmitted()
+		a := v.ask(ctx, *site, !first)
+		switch {
+		case a.Status == "admitted":
+			v.seen.entered(arrived)
+			return true
+		case a.Status == "closed":
+			v.seen.turnedAway.Add(1)
+			return false
+		case a.Status == "not_open":
+			drawn = true
+		case a.Position == 0 || a.NoTicket:
+		case placed.IsZero():
+			placed = time.Now()
+		case placed.Before(latestAdmitted) && !overtaken && !drawn:
+			overtaken = true
+			v.seen.overtaken.Add(1)
+		}
+		pause := time.Duration(a.RetryAfter) * time.Second
+		if first && a.NoTicket {
+			pause = 0 // the page checks in at once
+		}
+		if !sleep(ctx, pause) {
+			return false
+		}
+	}
+}
+
+// click tries until it is answered, and reports whether the visitor still has a seat.
+func (v *visitor) click(ctx context.Context, page string) bool {
+	for {
+		switch a := v.ask(ctx, page, false); {
+		case a.Status == "admitted":
+			return true
+		case a.Status != "":
+			v.seen.thrownOut.Add(1)
+			return false
+		case !sleep(ctx, time.Duration(a.RetryAfter)*time.Second):
+			return false
+		}
+	}
+}
+
+func (v *visitor) ask(ctx context.Context, page string, poll bool) answer {
+	failed := answer{RetryAfter: 2 + rand.IntN(4)}
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, page, nil) // main has parsed the URL
+	request.Header.Set("User-Agent", v.agent)
+	if poll {
+		request.Header.Set("Waiting-Room-Poll", "1")
+	}
+	response, err := v.browser.Do(request)
+	if ctx.Err() != nil {
+		return failed
+	}
+	if v.seen.requests.Add(1); err != nil {
+		if v.seen.lost.Add(1); errors.Is(err, syscall.ECONNREFUSED) {
+			v.seen.serverGone()
+		}
+		return failed
+	}
+	defer response.Body.Close()
+	a := answer{Status: "admitted"}
+	if response.Header.Get("Waiting-Room") != "" {
+		err = json.NewDecoder(response.Body).Decode(&a)
+	}
+	_, _ = io.Copy(io.Discard, response.Body) // so that the connection is used again
+	switch {
+	case response.StatusCode >= http.StatusInternalServerError:
+		v.seen.serverErrors.Add(1)
+	case err != nil || a.Status == "admitted" && response.StatusCode >= http.StatusBadRequest:
+		v.seen.otherErrors.Add(1)
+	default:
+		return a
+	}
+	return failed
+}
