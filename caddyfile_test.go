@@ -3,12 +3,15 @@ package waitingroom
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/caddyserver/caddy/v2/caddyconfig"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	_ "github.com/caddyserver/caddy/v2/modules/standard"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
@@ -200,4 +203,33 @@ func TestMistypedPlaceholderIsNoSecret(t *testing.T) {
 	if _, err := fillInSecrets([]string{"k3{Q!z}p9#Lm2$vX8&wR5^tY1*bN7(cD4)"}); err != nil {
 		t.Errorf("a random key with braces: %v", err)
 	}
+}
+
+// Whatever block is accepted must become JSON that loads, with the same options.
+func FuzzCaddyfile(f *testing.F) {
+	for _, block := range []string{
+		"mode Active\ncapacity 25\nrefresh 10s\nmessage \"a b\"\nopens_at 2030-05-17T10:00:00Z", "bypass /a *\nleave /b\nextend /c 15m\nstatus 503",
+		"page /tr* builtin:tr\nlanguage de\ncors_origins https://a.test:443/\ncookie_domain a.test", "secret {env.A}\nstore valkey://a\nbot_ranges 10.0.0.0/8",
+	} {
+		f.Add(block)
+	}
+	f.Fuzz(func(t *testing.T, block string) {
+		tokens, err := caddyfile.Tokenize([]byte("waiting_room {\n"+block+"\n}"), "Caddyfile")
+		if err != nil {
+			return
+		}
+		// Not through the adapter, whose import would read files.
+		parsed, err := parseCaddyfile(httpcaddyfile.Helper{Dispenser: caddyfile.NewDispenser(tokens), State: map[string]any{}})
+		if err != nil {
+			return
+		}
+		var loaded handler
+		adapted, err := json.Marshal(parsed)
+		if err := errors.Join(err, json.Unmarshal(adapted, &loaded), loaded.check()); err != nil {
+			t.Fatalf("%s: %v", adapted, err)
+		}
+		if difference := loaded.roomOptions.Difference(parsed.(*handler).roomOptions); difference != "" {
+			t.Error(difference)
+		}
+	})
 }

@@ -230,3 +230,19 @@ func TestStoredRecords(t *testing.T) {
 		})
 	}
 }
+
+func FuzzListLetsNoWideRangeIn(f *testing.F) {
+	f.Add(`{"prefixes":[{"ipv4Prefix":"192.0.2.0/24"},{"ipv6Prefix":"2001:db8::/32"}]}`)
+	f.Add("\ufeff192.0.2.7 # ours\r\n::ffff:10.0.0.0/104\nfe80::1%eth0")
+	f.Fuzz(func(t *testing.T, text string) {
+		prefixes, err := readList(strings.NewReader(text))
+		if (err == nil) != (len(prefixes) > 0) {
+			t.Errorf("%v, %v", prefixes, err)
+		}
+		for _, prefix := range prefixes {
+			if prefix != prefix.Masked() || prefix.Bits() < 8 || prefix.Addr().Is6() && prefix.Bits() < 16 {
+				t.Errorf("accepted %v", prefix)
+			}
+		}
+	})
+}
