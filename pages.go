@@ -34,14 +34,6 @@ type pageChoice struct {
 	name  string
 }
 
-func loadMatchers(ctx caddy.Context, owner any, field string) (matchers caddyhttp.MatcherSets, err error) {
-	loaded, err := ctx.LoadModule(owner, field)
-	if err == nil {
-		err = matchers.FromInterface(loaded)
-	}
-	return matchers, err
-}
-
 // provision leaves out a page that cannot be used, where other bad config fails
 // the load: a restart during an event must not depend on a file being there.
 func (p *pages) provision(ctx caddy.Context, options *useOptions, owner *app) (err error) {

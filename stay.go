@@ -2,7 +2,6 @@ package waitingroom
 
 import (
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
@@ -56,15 +55,6 @@ func (s *stayRules) provision(ctx caddy.Context, options *useOptions) (err error
 		s.extend = append(s.extend, extension{match, keep})
 	}
 	return nil
-}
-
-// matches takes a matcher that fails for one that does not match, since a visitor must not lose the page over it.
-func matches(sets caddyhttp.MatcherSets, r *http.Request) bool {
-	if len(sets) == 0 {
-		return false
-	}
-	matched, err := sets.AnyMatchWithError(r)
-	return matched && err == nil
 }
 
 // apply extends before the backend is asked, which may take longer than the seat has left.

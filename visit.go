@@ -13,7 +13,7 @@ import (
 const visitsVar = "waiting_room.visits"
 
 // visit is what one room does with a request. It is also the site's ResponseWriter (see writer.go),
-// so that a request costs one allocation. A request can meet several rooms, or one room
+// which spares an allocation. A request can meet several rooms, or one room
 // twice, in nested routes or in handle_errors.
 type visit struct {
 	caddyhttp.ResponseWriterWrapper

@@ -68,7 +68,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	if earlier := first.admissionTo(h.room); earlier != nil {
 		return h.passAgain(w, req, earlier, next)
 	}
-	bypassed, err := h.bypasses(r)
+	bypassed, err := matchAny(h.bypass, r)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,8 @@ func (h *handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler)
 		return nil
 	}
 	if decision.HadPass && r.Method == http.MethodGet && header(r, "Sec-Fetch-Mode") == "navigate" {
-		next = caddyhttp.HandlerFunc(redirectWithoutPass)
+		v.timing = nil
+		return v.passOn(w, caddyhttp.HandlerFunc(redirectWithoutPass))
 	}
 	if decision.Claim.ID != (admission.ID{}) {
 		v.keeper.Start(h.room, decision.Claim.ID)
@@ -122,13 +123,6 @@ func (h *handler) passAgain(w http.ResponseWriter, req request, earlier *visit, 
 	v := h.newVisit(req, earlier)
 	v.outcome, v.uncounted, v.stay = earlier.outcome, earlier.uncounted, earlier.stay
 	return v.passOn(w, next)
-}
-
-func (h *handler) bypasses(r *http.Request) (bool, error) {
-	if len(h.bypass) == 0 { // to Caddy, no matchers match everything
-		return false, nil
-	}
-	return h.bypass.AnyMatchWithError(r)
 }
 
 func (h *handler) decide(req request, visitor *room.Visitor) room.Decision {

@@ -69,6 +69,9 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	if now < held.withGrace(held.PlaceUntil) {
 		place = held
 	}
+	if !place.HadRow && now.Sub(held.Issued) > a.Rules.Round() {
+		place.Standing = ByArrival
+	}
 	place.Issued, place.SeatUntil, place.PlaceUntil = now, 0, now.Add(a.Rules.AbandonAfter)
 	if a.Rules.IsEarly(now) {
 		place.Standing = max(place.Standing, Drawn)

@@ -119,6 +119,12 @@ func TestNobodyEntersEarlyWhileTheTablesAreOutOfReach(t *testing.T) {
 	if got.Outcome != NotOpen || got.Claim.Standing != Drawn || !got.Renew {
 		t.Errorf("got %+v", got)
 	}
+	rules.OpensAt = Opening.Add(time.Second)
+	for after, want := range map[time.Duration]Standing{5 * time.Second: Drawn, time.Minute: ByArrival} {
+		if later := (Afar{Rules: &rules}).Guess(Opening.Add(after), &Request{Claim: got.Claim, HasTicket: true}, Waiting); later.Claim.Standing != want {
+			t.Errorf("a first ticket after %v: %+v", after, later)
+		}
+	}
 }
 
 func (s *story) holder(pass byte) *visitor {

@@ -83,6 +83,7 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	claim := &req.Claim
 	// A waiting row is stale: the tables that gave this seat knew later.
 	m.queue.Delete(claim.ID)
+	delete(m.passOf, claim.ID)
 	if claim.Epoch != m.epoch {
 		m.hold.restored.add(m.now)
 	}

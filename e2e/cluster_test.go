@@ -265,10 +265,10 @@ func changeDuringAnOutageKeepsTheOthersChanges(t *testing.T) {
 	store := newStore(t)
 	a, b := newCluster(t, 1, store.options()).nodes[0], newNode(t)
 	a.setGate("paused")
-	a.set(`{"capacity":1}`)
+	a.set(`{"capacity":1,"surge":9}`)
 	thaw := store.freeze()
 	b.start(site(fmt.Sprintf("mode active; capacity %d; refresh 3s; recovery 3s; %s", seats, store.options())))
-	b.set(`{"message":"Sorry"}`)
+	b.set(`{"message":"Sorry","surge":null}`)
 	thaw()
 	for _, node := range []*server{a, b} {
 		eventually(t, "the changes to meet", func() bool {

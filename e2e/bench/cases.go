@@ -37,13 +37,13 @@ func oneRoom(l *lab) {
 	page := c.load(2, firstContact, "")
 	page.refused = true
 
-	const plain = "`respond`"
+	const plain = "`header` and `respond`"
 	l.compare(names[0], plain, 0, c.load(1, click, insiders), c.load(0, click, insiders))
 	l.compare(names[1], plain, 0.95, c.load(2, click, insiders), c.load(0, click, insiders))
 	l.compare(names[2], "no room", 0.98, c.load(4, click, insiders), c.load(3, click, insiders))
 	l.compare(names[3], plain, 0.92, c.load(2, checkIn, waiters), c.load(0, checkIn, waiters))
 	l.compare(names[4], plain, 0.85, page, c.load(0, firstContact, ""))
-	l.compare(names[7], "`respond` with 9.5 KB", 0, page, c.load(7, firstContact, ""))
+	l.compare(names[7], "the same, with 9.5 KB", 0, page, c.load(7, firstContact, ""))
 	l.compare(names[5], plain, 0.99, c.load(5, click, insiders), c.load(0, click, insiders))
 	l.compare(names[6], plain, 0.99, c.load(6, click, insiders), c.load(0, click, insiders))
 }
@@ -98,7 +98,7 @@ func millionWaiters(l *lab) {
 		perWaiter[i] = (c.heap() - before) / float64(size)
 	}
 	l.compare(name, "over 10,000", 0.85, sides[0], sides[1])
-	fmt.Printf("| %s | | 160 bytes | %.0f bytes%s | | |\n", memory, perWaiter[0], missed(perWaiter[0] > 160))
+	fmt.Printf("| %s | | 160 bytes | %.0f bytes%s | | | |\n", memory, perWaiter[0], missed(perWaiter[0] > 160))
 }
 
 func cookielessFlood(l *lab) {
@@ -118,6 +118,6 @@ func cookielessFlood(l *lab) {
 	}
 	all.Wait()
 	grown, status := c.heap()-before, c.get("/waiting_room/rooms/default")
-	fmt.Printf("| %s | before them | its %d seats | %+.2f MB%s, with %.0f inside and %.0f waiting | | |\n",
+	fmt.Printf("| %s | before them | its %d seats | %+.2f MB%s, with %.0f inside and %.0f waiting | | | |\n",
 		name, seats, grown/1e6, missed(grown > 2e6), numberAfter(`"inside":`, status), numberAfter(`"waiting":`, status))
 }

@@ -99,7 +99,7 @@ func (c *caddy) get(path string) string {
 func numberAfter(label, text string) float64 {
 	found := regexp.MustCompile(label + `\s*([\d.]+)`).FindStringSubmatch(text)
 	if found == nil {
-		return 0
+		panic(fmt.Sprintf("no %s in %.500s", label, text))
 	}
 	return must(strconv.ParseFloat(found[1], 64))
 }

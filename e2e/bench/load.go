@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -50,6 +51,8 @@ var wrkScript string
 
 const runLength = 250 * time.Millisecond
 
+var trouble = regexp.MustCompile(`"tickets_rejected":[1-9]|"up":false`)
+
 // rate returns the requests a second of one run.
 func (l *lab) rate(of load) float64 {
 	wrk := exec.CommandContext(l.ctx, "wrk", "-t1", "-c32", "-d5s", "-s", l.write(wrkScript), "http://"+of.address, "--", of.request, of.tickets, fmt.Sprint(rand.Int32()))
@@ -69,6 +72,10 @@ func (l *lab) rate(of load) float64 {
 	}
 	if requests == 0 || errors != wantErrors || strings.Contains(output, "Socket errors") {
 		panic("wrk met other answers than were meant:\n" + output)
+	}
+	// A poll gets 200 whatever it is told, so ask the room whether all was as meant.
+	if of.caddy != nil && trouble.MatchString(of.caddy.get("/waiting_room/rooms")) {
+		panic("the room rejected tickets, or lost its store")
 	}
 	return requests / numberAfter("seconds=", output)
 }
@@ -106,7 +113,7 @@ func (l *lab) crowd(address string, size int, want string) string {
 			tickets[i] = cookie.Value
 		}
 	}
-	pipeline(address, size, func(int) string { return checkIn }, keep)
+	pipeline(address, size, func(int) string { return strings.Replace(checkIn, "wr_default=@", "new=1", 1) }, keep)
 	pipeline(address, size, func(i int) string { return strings.Replace(checkIn, "@", tickets[i], 1) }, keep)
 	rand.Shuffle(size, func(i, j int) { tickets[i], tickets[j] = tickets[j], tickets[i] })
 	return l.write(strings.Join(tickets, "\n") + "\n")

@@ -26,7 +26,7 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	fmt.Println("| Case | Beside | Target | Measured | Middle half | Requests a second |\n|---|---|---|---|---|---|")
+	fmt.Println("| Case | Beside | Target | Measured | Middle half | Of all requests | Requests a second |\n|---|---|---|---|---|---|---|")
 	for _, group := range []func(*lab){oneRoom, haproxy, withAStore, millionWaiters, cookielessFlood} {
 		inLab(ctx, group)
 	}
@@ -61,9 +61,11 @@ func (l *lab) compare(name, besideName string, target float64, measured, beside 
 	l.rate(beside)
 	var ratios []float64
 	var rates [2][]float64
+	var totals [2]float64 // unlike a median, they show work that comes only now and then
 	for pair := range *pairs {
 		for _, side := range []int{pair % 2, 1 - pair%2} {
-			rates[side] = append(rates[side], l.rate([]load{measured, beside}[side]))
+			rate := l.rate([]load{measured, beside}[side])
+			rates[side], totals[side] = append(rates[side], rate), totals[side]+rate
 		}
 		ratios = append(ratios, rates[0][pair]/rates[1][pair])
 	}
@@ -71,8 +73,8 @@ func (l *lab) compare(name, besideName string, target float64, measured, beside 
 	if target > 0 {
 		goal = fmt.Sprintf("%.2f", target)
 	}
-	fmt.Printf("| %s | %s | %s | %.3f%s | %.2f to %.2f | %.0f and %.0f |\n", name, besideName, goal, ratio, missed(ratio < target),
-		quantile(ratios, 0.25), quantile(ratios, 0.75), quantile(rates[0], 0.5), quantile(rates[1], 0.5))
+	fmt.Printf("| %s | %s | %s | %.3f%s | %.2f to %.2f | %.3f | %.0f and %.0f |\n", name, besideName, goal, ratio, missed(ratio < target),
+		quantile(ratios, 0.25), quantile(ratios, 0.75), totals[0]/totals[1], quantile(rates[0], 0.5), quantile(rates[1], 0.5))
 	if *profiles != "" && measured.caddy != nil {
 		l.profile(name, measured)
 	}

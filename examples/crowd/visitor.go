@@ -128,8 +128,11 @@ func (v *visitor) ask(ctx context.Context, page string, poll bool) answer {
 	switch {
 	case response.StatusCode >= http.StatusInternalServerError:
 		v.seen.serverErrors.Add(1)
-	case err != nil || a.Status == "admitted" && response.StatusCode >= http.StatusBadRequest:
+	case err != nil:
 		v.seen.otherErrors.Add(1)
+	case a.Status == "admitted" && response.StatusCode >= http.StatusBadRequest:
+		v.seen.otherErrors.Add(1)
+		return a // trying again would not help, and would keep the seat
 	default:
 		return a
 	}

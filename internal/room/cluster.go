@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
@@ -30,8 +31,9 @@ type cluster struct {
 	// reloaded is guarded by the room's mutex. It says that the store's record has yet to be held against the config.
 	reloaded bool
 	running  bool
-	// lastShared, guarded likewise, is the record from before changes that the store has not had. It is nil if there are none.
-	lastShared *liveRecord
+	// unshared, guarded likewise, are the changes that the store has not had. The first was made on top of the revision sharedUpTo.
+	unshared   []liveChange
+	sharedUpTo admission.Time
 
 	mu        sync.Mutex
 	responses history.Responses // not reported yet
@@ -139,7 +141,7 @@ func (c *cluster) reconcile(stored store.Record) {
 	if s.cluster != c {
 		return
 	}
-	if c.lastShared != nil {
+	if c.unshared != nil {
 		c.mergeLocked(s, stored)
 		return
 	}
@@ -154,27 +156,33 @@ func (c *cluster) reconcile(stored store.Record) {
 // mergeLocked makes the changes of an outage again on top of the store's record, which this node may never have seen.
 func (c *cluster) mergeLocked(s *state, stored store.Record) {
 	merged := s.live
-	if theirs, err := parseLive([]byte(stored.JSON)); err == nil && stored.Revision > c.lastShared.Revision {
-		merged = theirs.withChanges(c.lastShared, &s.live)
+	if theirs, err := parseLive([]byte(stored.JSON)); err == nil && stored.Revision > c.sharedUpTo {
+		merged = theirs
+		for _, change := range c.unshared {
+			if _, err := change(s, &merged); err != nil {
+				s.host.Log.Error("dropping a change that was made while the store was down, since it does not go with the other nodes' settings", zap.Error(err))
+			}
+		}
 		merged.Revision = max(stored.Revision, s.live.Revision)
 		merged.revise(s.now())
 	}
 	offered := store.Record{Revision: merged.Revision, JSON: string(merged.encode())}
 	if stands, err := c.node.Publish(now(), offered, stored.Revision); err == nil && stands == offered {
-		c.lastShared = nil
+		c.unshared = nil
 		c.adoptLocked(s, stands)
 	}
 }
 
 // shareLocked is publishLocked for an operator's change, which is kept for later if the store is down.
-func (c *cluster) shareLocked(s *state, live liveRecord) (shared bool, later *state) {
-	if c.lastShared != nil {
-		return false, nil
+func (c *cluster) shareLocked(s *state, live liveRecord, change liveChange) (shared bool, later *state) {
+	if c.unshared == nil {
+		if shared, later = c.publishLocked(s, live); shared || later != nil {
+			return shared, later
+		}
+		c.sharedUpTo = s.live.Revision
 	}
-	if shared, later = c.publishLocked(s, live); !shared && later == nil {
-		c.lastShared = &s.live
-	}
-	return shared, later
+	c.unshared = append(c.unshared, change)
+	return false, nil
 }
 
 // publishLocked offers the record that is to follow s's. If another node's stands instead, that is in force in the later state.

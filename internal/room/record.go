@@ -47,26 +47,6 @@ func (l *liveRecord) revise(at admission.Time) {
 	l.Revision = max(at-at%admission.Time(admission.Resolution), l.Revision.Add(admission.Resolution))
 }
 
-// withChanges returns the record with whatever differs between two others.
-func (l liveRecord) withChanges(before, after *liveRecord) liveRecord {
-	if before.gate() != after.gate() {
-		l.Gate = after.Gate
-	}
-	l.ClearedAt = max(l.ClearedAt, after.ClearedAt)
-	overrides := settings.Overrides{}
-	for _, name := range settings.Names() {
-		from := l.Overrides
-		if before.Overrides[name] != after.Overrides[name] {
-			from = after.Overrides
-		}
-		if override, ok := from[name]; ok {
-			overrides[name] = override
-		}
-	}
-	l.Overrides = overrides
-	return l
-}
-
 func parseLive(raw []byte) (live liveRecord, err error) {
 	if err := json.Unmarshal(raw, &live); err != nil {
 		return live, err

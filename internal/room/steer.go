@@ -55,6 +55,7 @@ func (r *Room) Settings() LiveSettings {
 // lateReadTimeout is how long a change waits for a record that could not be read at the start.
 const lateReadTimeout = 500 * time.Millisecond
 
+// liveChange may be made more than once, on top of other nodes' records.
 type liveChange func(s *state, live *liveRecord) (details []zap.Field, err error)
 
 // steer makes one live change. It takes effect before it is in Caddy's storage, since an
@@ -97,7 +98,7 @@ func (r *Room) enact(what, by string, change liveChange) (s *state, shared bool,
 		live.revise(s.now())
 		if s.cluster != nil {
 			var later *state
-			if shared, later = s.cluster.shareLocked(s, live); later != nil {
+			if shared, later = s.cluster.shareLocked(s, live, change); later != nil {
 				s, live = later, later.live // another node was first, so the change is made again on top of its
 				continue
 			}
@@ -154,10 +155,14 @@ func (r *Room) SetGate(by, name string) (warning string, err error) {
 
 // Clear empties the tables and voids every ticket so far.
 func (r *Room) Clear(by string) (warning string, err error) {
+	var at admission.Time
 	return r.steer("room cleared", by, func(s *state, live *liveRecord) (_ []zap.Field, err error) {
-		if live.ClearedAt = s.now(); s.tables != nil {
-			live.ClearedAt, err = s.tables.Clear(now())
+		if at == 0 {
+			if at = s.now(); s.tables != nil {
+				at, err = s.tables.Clear(now())
+			}
 		}
+		live.ClearedAt = max(live.ClearedAt, at)
 		return nil, err
 	})
 }

@@ -27,7 +27,7 @@ const (
 var ErrDown = errors.New("the store cannot be reached")
 
 // Node is one Caddy's link to one room. It is down until its first Sync, and
-// from any failed call until that kind of call works again. While it is down, no request
+// from any failed call until a Sync and, if the tables failed, a Tick work again. While it is down, no request
 // calls the store, so a hanging one costs one timeout and not one for each request.
 type Node struct {
 	// CallersClock is for tests. The store goes by the times that methods are given, and no answer is repeated.
@@ -127,7 +127,7 @@ func (n *Node) relink(hasTables bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if client := n.client; client != nil {
-		n.link.Store(&client)
+		n.link.CompareAndSwap(nil, &client) // a call that is under way may yet bring the node up
 		if failure := n.failure.Load(); failure != nil && (!failure.onTables || !hasTables) {
 			n.failure.Store(nil)
 		}

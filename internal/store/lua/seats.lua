@@ -34,7 +34,10 @@ local function enter(row)
 end
 
 local function restoredSeat(staleRow)
-  if staleRow then delete(staleRow) end
+  if staleRow then
+    delete(staleRow)
+    call('HDEL', KEYS[COUNTS], 'p' .. req.id)
+  end
   if req.foreign then tally('restored') end
   if not req.hadRow then return newSeat(req.id, req.joined) end
   return {id = req.id, state = INSIDE, since = now,

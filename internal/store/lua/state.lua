@@ -1,5 +1,5 @@
 -- What every script on a room's tables begins with: its arguments, the state, and the clock.
--- The scripts mirror package admission, file for file, and the reasons for the rules are there.
+-- The scripts mirror package admission, and the reasons for the rules are there.
 -- Times are whole microseconds. They must never be joined to a string, which would round them.
 
 local call, pack, unpack = redis.call, struct.pack, struct.unpack
