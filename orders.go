@@ -59,7 +59,8 @@ func (v *visit) takeOrders(header http.Header) {
 		v.handler.app.headerWarnings.warn(v.handler.app.log, wrong)
 	}
 	for each := v.req.firstVisit(); each != nil; each = each.next {
-		if each.leaves = each.leaves && !given.leave; given.leave {
+		if given.leave {
+			each.leaves = false // or the matcher would end the stay a second time
 			each.amend(admission.Leave, 0)
 		} else if given.keep > 0 {
 			each.amend(admission.Extend, given.keep)

@@ -42,15 +42,15 @@ func withoutPass(uri string) string {
 }
 
 // hidePass keeps a pass from the backend, whose logs and analytics would spread one that is not yet spent.
-func (req request) hidePass() *http.Request {
+// It takes the query that cutPass left.
+func (req request) hidePass(query string) *http.Request {
 	if referer := req.Header["Referer"]; len(referer) > 0 {
 		referer[0] = withoutPass(referer[0])
 	}
-	rest, _ := cutPass(req.URL.RawQuery)
-	if rest == req.URL.RawQuery {
+	if query == req.URL.RawQuery {
 		return req.Request
 	}
-	req.URL.RawQuery, req.RequestURI = rest, withoutPass(req.RequestURI)
+	req.URL.RawQuery, req.RequestURI = query, withoutPass(req.RequestURI)
 	// FastCGI and the placeholders orig_uri go by Caddy's copy of the request.
 	original, ok := req.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	if !ok {

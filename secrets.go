@@ -42,7 +42,7 @@ func fillInSecrets(secrets []string) (filled []string, err error) {
 
 func fillInWebhook(text string) (string, error) {
 	filled, err := fillIn("alert_webhook", text)
-	if err == nil && text != "" && !settings.IsWebhook(filled) {
+	if err == nil && text != "" && !settings.IsWebURL(filled) {
 		return "", fmt.Errorf("alert_webhook, with its placeholders filled in: want %s", settings.WantWebhook)
 	}
 	return filled, err

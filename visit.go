@@ -24,7 +24,9 @@ type visit struct {
 	outcome   admission.Outcome
 	uncounted room.Exemption
 	// pass is kept for later rooms, since the first takes it out of the URL.
-	pass   string
+	pass string
+	// query is the request's, without the pass.
+	query  string
 	stay   room.Stay
 	keeper room.Keeper
 
@@ -52,7 +54,7 @@ func (v *visit) admissionTo(r *room.Room) (found *visit) {
 // newVisit adds to the request's visits, of which first may be nil.
 func (h *handler) newVisit(req request, first *visit) *visit {
 	added := &visit{handler: h, req: req}
-	_, added.pass = cutPass(req.URL.RawQuery)
+	added.query, added.pass = cutPass(req.URL.RawQuery)
 	if first == nil {
 		req.vars[visitsVar] = added
 		req.replacer.Map(added.placeholder)

@@ -13,7 +13,7 @@ import (
 // passOn has the site answer, through the visit.
 func (v *visit) passOn(w http.ResponseWriter, next caddyhttp.Handler) error {
 	v.ResponseWriter = w
-	err := next.ServeHTTP(v, v.req.hidePass())
+	err := next.ServeHTTP(v, v.req.hidePass(v.query))
 	if !v.begun { // Caddy then writes the response itself, and not through the visit
 		v.begin(statusOf(err))
 	}

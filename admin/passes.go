@@ -10,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
 const maxLinkLength = 500
@@ -37,9 +38,8 @@ func makePasses(c *call) error {
 	if err != nil {
 		return fail(http.StatusBadRequest, "ttl %.100q: want a duration with its unit, such as 24h or 7d", body.TTL)
 	}
-	page, err := url.Parse(body.URL)
-	if body.URL != "" && (err != nil || page.Host == "" || page.Scheme != "http" && page.Scheme != "https" ||
-		len(body.URL) > maxLinkLength || page.Query().Has(room.PassParameter)) {
+	page, _ := url.Parse(body.URL) // IsWebURL refuses what does not parse
+	if body.URL != "" && (!settings.IsWebURL(body.URL) || len(body.URL) > maxLinkLength || page.Query().Has(room.PassParameter)) {
 		return fail(http.StatusBadRequest, "url %.100q: want a page in the room, such as https://shop.example.com/sale, with no pass and at most %d characters", body.URL, maxLinkLength)
 	}
 

@@ -51,11 +51,16 @@ func (h *hold) afterSilence(now Time, rules *Rules) {
 	}
 }
 
+// isCrowdedLocked is also true during a hold, when the seats are few only because people have yet to come back.
+func (m *Memory) isCrowdedLocked() bool {
+	return m.rules.IsCrowded(m.seats.Len()) || m.now < m.hold.until
+}
+
 // HandOver returns the epoch that other tables must recover from if they replace these, or zero.
 func (m *Memory) HandOver() Epoch {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.queue.Len() > 0 || m.rules.IsCrowded(m.seats.Len()) || m.now < m.hold.until {
+	if m.queue.Len() > 0 || m.isCrowdedLocked() {
 		return m.epoch
 	}
 	return 0

@@ -179,6 +179,6 @@ func (m *Memory) seatClaimLocked(row *seatRow) Claim {
 	return Claim{
 		ID: row.ID, Epoch: m.epoch, Issued: m.now,
 		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At, Extended: row.At == row.Value.extended,
-		HadRow: true, Crowded: m.rules.IsCrowded(m.seats.Len()) || m.now < m.hold.until,
+		HadRow: true, Crowded: m.isCrowdedLocked(),
 	}
 }

@@ -153,6 +153,10 @@ func (c *cluster) reconcile(stored store.Record) {
 	c.reloaded = false
 }
 
+func offerOf(live liveRecord) store.Record {
+	return store.Record{Revision: live.Revision, JSON: string(live.encode())}
+}
+
 // mergeLocked makes the changes of an outage again on top of the store's record, which this node may never have seen.
 func (c *cluster) mergeLocked(s *state, stored store.Record) {
 	merged := s.live
@@ -166,7 +170,7 @@ func (c *cluster) mergeLocked(s *state, stored store.Record) {
 		merged.Revision = max(stored.Revision, s.live.Revision)
 		merged.revise(s.now())
 	}
-	offered := store.Record{Revision: merged.Revision, JSON: string(merged.encode())}
+	offered := offerOf(merged)
 	if stands, err := c.node.Publish(now(), offered, stored.Revision); err == nil && stands == offered {
 		c.unshared = nil
 		c.adoptLocked(s, stands)
@@ -187,7 +191,7 @@ func (c *cluster) shareLocked(s *state, live liveRecord, change liveChange) (sha
 
 // publishLocked offers the record that is to follow s's. If another node's stands instead, that is in force in the later state.
 func (c *cluster) publishLocked(s *state, live liveRecord) (published bool, later *state) {
-	offered := store.Record{Revision: live.Revision, JSON: string(live.encode())}
+	offered := offerOf(live)
 	stands, err := c.node.Publish(now(), offered, s.live.Revision)
 	if err != nil || stands == offered {
 		return err == nil, nil

@@ -139,8 +139,8 @@ func placeholder(field func(*Settings) *string) kind {
 // WantWebhook says what a webhook should be.
 const WantWebhook = "an http(s) URL"
 
-// IsWebhook reports whether text is one.
-func IsWebhook(text string) bool {
+// IsWebURL reports whether text is an http(s) URL with a host.
+func IsWebURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
@@ -149,7 +149,7 @@ func IsWebhook(text string) bool {
 func webhook(field func(*Settings) *string) kind {
 	return kind{want: WantWebhook, secret: true, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
-		return text, IsWebhook(text) || strings.Contains(text, "{")
+		return text, IsWebURL(text) || strings.Contains(text, "{")
 	}}
 }
 

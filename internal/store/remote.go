@@ -84,7 +84,7 @@ func (r *remote) operate(at admission.Time, operation ...string) (figures, []str
 	f := new(reader(reply[0])).figures()
 	r.count(&f)
 	r.change(func(v *view) {
-		v.epoch, v.crowded = f.epoch, f.waiting > 0 || v.rules.IsCrowded(f.Taken) || f.Hold > 0
+		v.epoch, v.crowded = f.epoch, f.waiting > 0 || f.isCrowded(&v.rules)
 		v.rules.ClearedAt, v.lastVoid = max(v.rules.ClearedAt, f.clearedAt), f.lastVoid
 		if operation[0] == "tick" && !r.node.CallersClock {
 			v.offset = f.now.Sub(at)

@@ -130,7 +130,7 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 	position, ahead := in.count(), in.count()
 
 	if verdict.Outcome == admission.Admitted {
-		claim.Crowded = v.rules.IsCrowded(f.Taken) || f.Hold > 0
+		claim.Crowded = f.isCrowded(&v.rules)
 	} else {
 		verdict.Waiting, verdict.Active = f.waiting, f.Taken
 		if !claim.HadRow {

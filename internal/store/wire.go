@@ -82,6 +82,10 @@ type figures struct {
 	admission.Outlook
 }
 
+func (f *figures) isCrowded(rules *admission.Rules) bool {
+	return rules.IsCrowded(f.Taken) || f.Hold > 0
+}
+
 func (r *reader) figures() (f figures) {
 	f.now, f.epoch, f.clearedAt, f.lastVoid = r.time(), admission.Epoch(r.number()), r.time(), r.time()
 	f.expired = admission.Totals{Abandoned: uint64(r.number()), MissedTurns: uint64(r.number())}
