@@ -120,8 +120,8 @@ func TestKneeIsFoundThroughTheRealHistory(t *testing.T) {
 	for second := range 2 * 3600 {
 		now, load := start.Add(time.Duration(second)*time.Second), 1.5*float64(second)/7200
 		latency, _ := backends["steep"](load)
+		h.AddResponses(history.Response(time.Duration(latency*float64(time.Millisecond)), false))
 		h.Add(now, history.Sample{Inside: int(load * 400)})
-		h.AddResponses(now, history.Response(time.Duration(latency*float64(time.Millisecond)), false))
 	}
 	wantJustBelow(t, "a ramp", Assess(h.Points(time.Time{}), Limits{}).Capacity, 400)
 }

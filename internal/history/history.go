@@ -67,6 +67,12 @@ func (r Responses) Minus(earlier Responses) Responses {
 	return Responses{r.Count - earlier.Count, r.Errors - earlier.Errors, r.LogLatency - earlier.LogLatency}
 }
 
+func (b *bucket) add(s Sample, r Responses) {
+	b.samples++
+	b.sum = Sample{b.sum.Inside + s.Inside, b.sum.Waiting + s.Waiting, s.Capacity, b.sum.AdmittedLastMinute + s.AdmittedLastMinute}
+	b.responses = b.responses.Plus(r)
+}
+
 func (b *bucket) point() Point {
 	mean := func(sum int) int { return (sum + b.samples/2) / b.samples }
 	p := Point{
@@ -96,26 +102,23 @@ func (s *series) at(now time.Time, step, span time.Duration) *bucket {
 type History struct {
 	mu           sync.Mutex
 	fine, coarse series
-}
-
-func (h *History) update(now time.Time, change func(*bucket)) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	change(h.fine.at(now, fineStep, fineSpan))
-	change(h.coarse.at(now, coarseStep, coarseSpan))
+	unsampled    Responses
 }
 
 // Add takes one sample. It expects one a second.
 func (h *History) Add(now time.Time, s Sample) {
-	h.update(now, func(b *bucket) {
-		b.samples++
-		b.sum = Sample{b.sum.Inside + s.Inside, b.sum.Waiting + s.Waiting, s.Capacity, b.sum.AdmittedLastMinute + s.AdmittedLastMinute}
-	})
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.fine.at(now, fineStep, fineSpan).add(s, h.unsampled)
+	h.coarse.at(now, coarseStep, coarseSpan).add(s, h.unsampled)
+	h.unsampled = Responses{}
 }
 
-// AddResponses takes responses of the backend.
-func (h *History) AddResponses(now time.Time, r Responses) {
-	h.update(now, func(b *bucket) { b.responses = b.responses.Plus(r) })
+// AddResponses takes responses of the backend. They go with the next sample, since only samples make points.
+func (h *History) AddResponses(r Responses) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.unsampled = h.unsampled.Plus(r)
 }
 
 // Points returns the points from a time on, oldest first. No two overlap.
@@ -134,7 +137,7 @@ func (h *History) Points(since time.Time) []Point {
 	older := slices.DeleteFunc(slices.Clone(h.coarse), func(b bucket) bool { return !b.start.Before(seam) })
 	newer := slices.DeleteFunc(slices.Clone(h.fine), func(b bucket) bool { return b.start.Before(seam) })
 	for _, b := range append(older, newer...) {
-		if b.samples > 0 && !b.start.Before(since) {
+		if !b.start.Before(since) {
 			points = append(points, b.point())
 		}
 	}

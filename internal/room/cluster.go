@@ -126,7 +126,7 @@ func (c *cluster) sync(last *store.News) (news store.News, ok bool) {
 	c.reconcile(news.Record)
 	r.alerting.CompareAndSwap(alerting, news.Alerting)
 	if added := news.Responses.Minus(last.Responses); news.Born == last.Born && added.Count > 0 {
-		r.history.AddResponses(now().UTC(), added)
+		r.history.AddResponses(added)
 	}
 	c.note(s.host.Log, 1+len(news.Profiles), warningsOf(&news, own))
 	return news, true

@@ -63,11 +63,10 @@ func (r *Room) timing(at admission.Time) *Timing {
 
 // Done says that the backend has begun to answer, or has failed.
 func (t *Timing) Done(failed bool) {
-	at := now()
-	response := history.Response(at.Sub(t.began), failed)
+	response := history.Response(now().Sub(t.began), failed)
 	if cluster := t.room.current().cluster; cluster != nil {
 		cluster.addResponse(response)
 	} else {
-		t.room.history.AddResponses(at.UTC(), response)
+		t.room.history.AddResponses(response)
 	}
 }
