@@ -32,7 +32,7 @@ func (c *cluster) status(s *state) *StoreStatus {
 	if s.FailsClosed {
 		status.OnError = "closed"
 	}
-	if failure := c.node.Failure(); failure != nil {
+	if failure := c.node.Outage(now()); failure != nil {
 		status.Up, status.DownSeconds, status.Error = false, int(now().Sub(failure.Since).Seconds()), failure.Err.Error()
 	}
 	return status

@@ -41,6 +41,7 @@ type Node struct {
 	// link is nil from a failure to the next good Sync.
 	link    atomic.Pointer[valkey.Client]
 	failure atomic.Pointer[Failure]
+	streak  atomic.Pointer[streak]
 	// offset is the store's clock less the callers'.
 	offset atomic.Int64
 

@@ -2,13 +2,9 @@ package store
 
 import (
 	"sync/atomic"
-	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
-
-// Patience is how long after a failure those without a seat are told to wait, before on_store_error applies.
-const Patience = 5 * time.Second
 
 // Tables is an active room in the store. It is safe for concurrent use.
 type Tables struct {
@@ -85,7 +81,7 @@ func (t *Tables) Tick(at admission.Time) (more bool) {
 }
 
 func (t *Tables) whileDown(at admission.Time) admission.Outcome {
-	switch failure := t.node.Failure(); {
+	switch failure := t.node.Outage(at); {
 	case failure == nil || at.Sub(failure.Since) < Patience:
 		return admission.Waiting
 	case t.FailsClosed.Load():
@@ -103,6 +99,7 @@ var (
 func (t *Tables) send(b *batch) {
 	v := t.view.Load()
 	reply, err := t.node.run(b.at, b.deadline, visitScript, t.keys, v.packedRules, t.caller(v, b.at), t.node.host, string(b.requests))
+	t.node.noteVisit(b.at, err != nil)
 	if b.err = err; err == nil {
 		var text string
 		text, b.err = reply.ToString()

@@ -10,6 +10,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store/storetest"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
 // What a room decides is tested in package admission, beside the room in memory.
@@ -177,6 +178,35 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	if _, err := room.Seats(now(), admission.Span{Limit: 1}); !errors.Is(err, store.ErrDown) {
 		t.Errorf("a listing gave %v", err)
 	}
+}
+
+func TestAStoreThatFailsOnlyVisitsIsDown(t *testing.T) {
+	server := storetest.StartFor(t)
+	node, room := join(t, server.Address(), "a", oneSeat())
+	began := now()
+	after := func(d time.Duration, want admission.Outcome, blind, down bool) {
+		t.Helper()
+		at := began.Add(d)
+		got := room.Visit(at, admission.Request{Claim: admission.Claim{ID: table.NewID()}})
+		mustSync(t, node, active)
+		if room.Tick(at); node.Failure() != nil {
+			t.Fatal("the upkeep failed too: ", node.Failure().Err)
+		}
+		if outage := node.Outage(at); got.Outcome != want || got.Blind != blind || (outage != nil) != down {
+			t.Fatalf("after %v: %+v in the outage %+v", d, got, outage)
+		}
+	}
+	server.Do(t, "ACL", "SETUSER", "default", "-zadd")
+	after(0, admission.Waiting, true, false)
+	after(4*time.Second, admission.Waiting, true, false)
+	after(11*time.Second, admission.Admitted, true, true)
+	room.FailsClosed.Store(true)
+	after(18*time.Second, admission.Unavailable, true, true)
+	// On a quiet site, failures this far apart may have nothing to do with each other.
+	after(time.Hour, admission.Waiting, true, false)
+	after(time.Hour+7*time.Second, admission.Unavailable, true, true)
+	server.Do(t, "ACL", "SETUSER", "default", "+zadd")
+	after(time.Hour+8*time.Second, admission.Admitted, false, false)
 }
 
 func TestOneSlowCallGivesNoExpiredSeatBack(t *testing.T) {
