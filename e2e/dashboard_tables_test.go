@@ -70,6 +70,8 @@ func TestDashboardPagesAndSearches(t *testing.T) {
 	c.reads(`document.querySelector("[name=size]").value`, "100")
 	s.set(`{"mode":"monitor"}`)
 	c.shows(".tabs a", "Rehearsal0,Settings")
+	c.press("Export")
+	c.reads(`[...document.querySelector("[name=table]").options].map((o) => o.text)`, "Rehearsal")
 }
 
 func TestDashboardSelectsPreviewsAndRemoves(t *testing.T) {

@@ -7,11 +7,11 @@ import { number } from "./format.js";
 
 const EXPORT_LIMIT_MS = 300_000;
 
-/** @type {(session: import("./api.js").Session, room: string, shown: import("./columns.js").TableName, search: Record<string, string>) => void} */
-export function openExport(session, room, shown, search) {
+/** @type {(session: import("./api.js").Session, room: string, shown: import("./columns.js").TableName, search: Record<string, string>, isRehearsal: boolean) => void} */
+export function openExport(session, room, shown, search, isRehearsal) {
   const filename = h("input", { name: "filename", autocomplete: "off" });
   const format = select([["csv", "CSV"], ["xlsx", "Excel"], ["pdf", "PDF"]], { name: "format", onchange: () => showFormat() });
-  const table = select([["inside", "Inside"], ["queue", "Queue"]], { name: "table", onchange: () => showTable() });
+  const table = select(isRehearsal ? [["inside", "Rehearsal"]] : [["inside", "Inside"], ["queue", "Queue"]], { name: "table", onchange: () => showTable() });
   const columns = h("fieldset", { class: "row" }), details = h("div", { class: "pair" });
   const searched = h("input", { type: "checkbox", checked: true }), searchChoice = checkable("Only the rows that match the search", searched);
   /** @type {Record<string, [string, HTMLInputElement | HTMLSelectElement][]>} */

@@ -11,10 +11,11 @@ export function roomScreen(context, name, tab) {
   const current = tab === "settings" || tab === "queue" ? tab : "inside";
   const state = h("span", { class: "row" }), tabs = h("nav", { class: "tabs", "aria-label": name });
   const counts = { inside: h("span", { class: "count" }), queue: h("span", { class: "count" }) };
+  let rehearsing = false;
   const element = h("div", { class: "room" },
     h("header", { class: "row" }, h("a", { href: "#/" }, "All rooms"), h("span", { class: "soft" }, "/"), h("h1", {}, name), state),
     tabs,
-    current === "settings" ? settingsScreen(context, name) : tableScreen(context, name, current));
+    current === "settings" ? settingsScreen(context, name) : tableScreen(context, name, current, () => rehearsing));
 
   /** @type {(to: string, ...label: import("./dom.js").Child[]) => HTMLElement} */
   const link = (to, ...label) => h("a", { href: `#/${name}/${to}`, "aria-current": to === current && "page" }, ...label);
@@ -23,7 +24,7 @@ export function roomScreen(context, name, tab) {
     update(rooms) {
       const status = rooms.find((room) => room.name === name);
       if (!status) return location.replace("#/");
-      const rehearsing = status.mode === "monitor";
+      rehearsing = status.mode === "monitor";
       if (rehearsing && current === "queue") return location.replace(`#/${name}/inside`);
       counts.inside.textContent = number(status.population ?? status.active);
       counts.queue.textContent = number(status.waiting);

@@ -16,8 +16,8 @@ const MOST_ROWS = 250_000;
 // So many ids keep a request under the API's 1 MB.
 const REMOVE_BATCH = 20_000;
 
-/** @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName) => HTMLElement} */
-export function tableScreen(context, room, table) {
+/** @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName, isRehearsal: () => boolean) => HTMLElement} */
+export function tableScreen(context, room, table, isRehearsal) {
   const { user, editor } = context.session;
   /** @type {Set<string>} */
   const selection = new Set();
@@ -138,7 +138,7 @@ export function tableScreen(context, room, table) {
       h("div", { class: "row push" },
         checkable("Auto-refresh", automatic), button("Refresh", load),
         button("Columns", () => chooseColumns(user, table, layout, (changed) => view.arrange((layout = changed)))),
-        button("Export", () => openExport(context.session, room, table, search())),
+        button("Export", () => openExport(context.session, room, table, search(), isRehearsal())),
         editor && removeSelected)),
     problem,
     h("div", { class: "with-preview" }, h("div", {}, view.element, empty), panel.element),
