@@ -37,7 +37,7 @@ func newRequest(headers ...string) *http.Request {
 	return caddyhttp.PrepareRequest(r, caddy.NewReplacer(), nil, &caddyhttp.Server{})
 }
 
-func newBench(b *testing.B) *bench {
+func newBench(b testing.TB) *bench {
 	s := &bench{handler: handler{app: new(app), room: room.New("default", zap.NewNop())}}
 	given := settings.Given{"mode": {"active"}, "cookieless_seats": {"0"}}
 	s.pages.language, _ = page.FindLanguage("en")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -92,6 +93,9 @@ type server struct {
 	log     syncBuffer
 }
 
+// adminRequests are left out of a failure's log, since a wait makes hundreds.
+var adminRequests = regexp.MustCompile(`(?m)^.*"logger":"admin.api","msg":"received request","method":"GET".*\n`)
+
 func newServer(t *testing.T) *server {
 	t.Parallel()
 	s := newNode(t)
@@ -129,7 +133,7 @@ func newNode(t *testing.T) *server {
 			t.Error("Caddy logged the store's password")
 		}
 		if t.Failed() {
-			t.Log("Caddy's log:\n", s.log.String())
+			t.Log("Caddy's log:\n", adminRequests.ReplaceAllString(s.log.String(), ""))
 		}
 	})
 	return s

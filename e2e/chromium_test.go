@@ -37,6 +37,7 @@ func (s *server) browserWith(preferences string) *browser {
 
 	limited, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	allocator, stop := chromedp.NewExecAllocator(limited, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.Env("TMPDIR="+profile), // a killed Chromium leaves a folder there
 		chromedp.UserDataDir(profile), chromedp.IgnoreCertErrors, chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("site-per-process", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
