@@ -72,6 +72,18 @@ func (b *syncBuffer) String() string {
 	return b.data.String()
 }
 
+// child is a process that a test may have started.
+type child struct{ process *exec.Cmd }
+
+// kill is kill -9.
+func (c *child) kill() {
+	if c.process != nil {
+		_ = c.process.Process.Kill()
+		_ = c.process.Wait()
+		c.process = nil
+	}
+}
+
 // server is a Caddy process with a backend behind it.
 type server struct {
 	*testing.T
@@ -89,8 +101,8 @@ type server struct {
 	outside    *httptest.Server // a proxy that refuses everything
 	outsideLog syncBuffer
 
-	process *exec.Cmd
-	log     syncBuffer
+	child
+	log syncBuffer
 }
 
 // adminRequests are left out of a failure's log, since a wait makes hundreds.
@@ -216,15 +228,6 @@ func (s *server) restart() {
 	eventually(s.T, "Caddy to start", func() bool { return s.logged(ready) > before })
 	if s.store != nil {
 		s.awaitStore()
-	}
-}
-
-// kill is kill -9.
-func (s *server) kill() {
-	if s.process != nil {
-		_ = s.process.Process.Kill()
-		_ = s.process.Wait()
-		s.process = nil
 	}
 }
 

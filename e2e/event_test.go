@@ -50,6 +50,13 @@ func (s *server) level() (goroutines, heapKB int) {
 	return read("goroutine?debug=1", "total"), read("heap?gc=1&debug=1", "# HeapAlloc =") / 1024
 }
 
+func startCrowd(t *testing.T, args ...string) (*exec.Cmd, *syncBuffer) {
+	crowd, report := exec.CommandContext(t.Context(), "../bin/crowd", args...), new(syncBuffer)
+	crowd.Stdout, crowd.Stderr = report, report
+	wantEqual(t, "starting the crowd", crowd.Start(), nil)
+	return crowd, report
+}
+
 // It runs by itself, since beside the browsers a small machine could not carry its crowd.
 func TestWholeEvent(t *testing.T) {
 	s, backend, size := newNode(t), &headcount{present: map[string]bool{}}, *eventVisitors
@@ -64,11 +71,8 @@ func TestWholeEvent(t *testing.T) {
 	s.start(config)
 	goroutines, heapKB := s.level()
 
-	crowd := exec.CommandContext(t.Context(), "../bin/crowd", "-url", s.url+"/shop/", "-finish", "thanks", "-visitors", fmt.Sprint(size),
+	crowd, report := startCrowd(t, "-url", s.url+"/shop/", "-finish", "thanks", "-visitors", fmt.Sprint(size),
 		"-over", over.String(), "-stay", "2s", "-click", "1s", "-for", "12m")
-	var report syncBuffer
-	crowd.Stdout, crowd.Stderr = &report, &report
-	wantEqual(t, "starting the crowd", crowd.Start(), nil)
 	eventually(t, "a line", func() bool { return s.status("default").Waiting > size/4 })
 	for reload := range 50 {
 		wantEqual(t, "a reload", s.client().send(http.MethodPost, s.adminURL("/load"), string(must(s.command("adapt").Output())),
@@ -93,7 +97,7 @@ func TestWholeEvent(t *testing.T) {
 	if backend.peak > capacity || backend.peak < capacity*9/10 {
 		t.Errorf("the backend had up to %d visitors, at capacity %d", backend.peak, capacity)
 	}
-	t.Logf("%sThe backend had up to %d, at capacity %d.", &report, backend.peak, capacity)
+	t.Logf("%sThe backend had up to %d, at capacity %d.", report, backend.peak, capacity)
 	backend.mu.Unlock()
 
 	time.Sleep(afterwards)
@@ -109,10 +113,7 @@ func TestWholeEvent(t *testing.T) {
 
 func TestCrowdNoticesWhoIsOvertaken(t *testing.T) {
 	s := serve(t, site("mode active; capacity 5; refresh 3s"))
-	crowd := exec.CommandContext(t.Context(), "../bin/crowd", "-url", s.url, "-visitors", "20", "-over", "10s", "-stay", "1s", "-for", "2m")
-	var report syncBuffer
-	crowd.Stdout, crowd.Stderr = &report, &report
-	wantEqual(t, "starting the crowd", crowd.Start(), nil)
+	crowd, report := startCrowd(t, "-url", s.url, "-visitors", "20", "-over", "10s", "-stay", "1s", "-for", "2m")
 	eventually(t, "a line", func() bool { return s.status("default").Waiting == 15 })
 	s.admin(http.MethodDelete, "/default/queue/"+s.queueIDs()[0]+"?revoke=true").wantStatus(http.StatusNoContent)
 	s.set(`{"capacity":19}`)

@@ -185,7 +185,7 @@ func TestBrowserCountsDownByTheServersClockAndEnters(t *testing.T) {
 	s.opensIn(15 * time.Second)
 	b.sees("00:00:0")
 	wantEqual(t, "requests before the opening", s.backendLog.String(), "")
-	b.sees("Backend here")
+	b.sees(onTheSite)
 	wantEqual(t, "the backend's requests", s.backendLog.String(), "GET /sale \n")
 	wantEqual(t, "console errors", problems.String(), "")
 }
@@ -194,7 +194,7 @@ func TestBrowserLosesThePassFromItsAddress(t *testing.T) {
 	s := serve(t, site(oneSeat))
 	b := s.browser()
 	b.open(s.url + "/a/sale?wr_pass=" + s.passes(`{}`)[0] + "#seats")
-	b.sees("Backend here")
+	b.sees(onTheSite)
 	b.reads("location.href + document.referrer", s.url+"/a/sale#seats")
 	s.wantCounts(1, 0, 0)
 }

@@ -14,10 +14,9 @@ import (
 // store is a Valkey or Redis process, which keeps no data on disk.
 type store struct {
 	*testing.T
-	port    int
-	config  string
-	process *exec.Cmd
-	log     syncBuffer
+	child
+	port   int
+	config string
 }
 
 const storePassword = "store-password-hunter2"
@@ -49,17 +48,8 @@ func (s *store) start() {
 		args = []string{s.config, "--sentinel"}
 	}
 	s.process = exec.Command(storeProgram(s.T, "server"), args...)
-	s.process.Stdout = &s.log
 	wantEqual(s.T, "starting the store", s.process.Start(), nil)
 	s.says("PONG", "PING")
-}
-
-func (s *store) kill() {
-	if s.process != nil {
-		_ = s.process.Process.Kill()
-		_ = s.process.Wait()
-		s.process = nil
-	}
 }
 
 func (s *store) freeze() (thaw func()) {

@@ -14,8 +14,9 @@
   const painters = [];
   /** @type {HTMLElement | null} */
   let notice = null;
+  const usualNotice = () => (unsent ? notices.unsent : values.PASS_TEXT ?? "");
   /** @type {Parameters<typeof say>} */
-  let said = [unsent ? notices.unsent : values.PASS_TEXT ?? ""];
+  let said = [usualNotice()];
   let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = Date.now(), heardAt = spokenAt;
   let busy = false, done = false, cannotFetch = false, cookieless = 0;
 
@@ -64,7 +65,7 @@
     }
     if (!notice.isConnected) document.body.prepend(notice);
   };
-  const sayNothingNew = () => say(unsent ? notices.unsent : values.PASS_TEXT ?? "");
+  const sayNothingNew = () => say(usualNotice());
 
   /** @type {(status: string, variables?: Record<string, string>) => void} */
   const show = (status, variables) => {

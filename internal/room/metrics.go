@@ -46,21 +46,19 @@ func (c *counters) count(verdict *admission.Verdict, purpose admission.Purpose) 
 	}
 }
 
-func (c *counters) carryOverLocked(ended admission.Totals) {
-	c.carried.Abandoned += ended.Abandoned
-	c.carried.MissedTurns += ended.MissedTurns
+func addTotals(a, b admission.Totals) admission.Totals {
+	return admission.Totals{Abandoned: a.Abandoned + b.Abandoned, MissedTurns: a.MissedTurns + b.MissedTurns}
 }
+
+func (c *counters) carryOverLocked(ended admission.Totals) { c.carried = addTotals(c.carried, ended) }
 
 func (r *Room) totals() admission.Totals {
 	r.counters.carrying.Lock()
 	defer r.counters.carrying.Unlock()
-	totals := r.counters.carried
 	if tables := r.current().tables; tables != nil {
-		current := tables.Totals()
-		totals.Abandoned += current.Abandoned
-		totals.MissedTurns += current.MissedTurns
+		return addTotals(r.counters.carried, tables.Totals())
 	}
-	return totals
+	return r.counters.carried
 }
 
 // Collect sends the room's metrics.

@@ -145,7 +145,8 @@ func (r *Room) Visit(visitor Visitor) Decision {
 
 	decision := Decision{Verdict: verdict, HadTicket: hasTicket, HadPass: genuine, CookieName: s.CookieName}
 	if verdict.Blind && verdict.Outcome == admission.Admitted {
-		decision.Uncounted = r.Exempt(FailedOpen).Uncounted
+		r.CountExempt(FailedOpen)
+		decision.Uncounted = FailedOpen
 	}
 	// The ticket carries a pass until it can be spent, so the link is needed only once.
 	var unspent admission.Pass

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
 
 // kind is how a type of value is read.
@@ -161,7 +162,7 @@ func storeURL(field func(*Settings) *string) kind {
 		}
 		*field(s) = text
 		scheme, _, _ := strings.Cut(strings.ToLower(text), "://")
-		return text, slices.Contains([]string{"valkey", "valkeys", "redis", "rediss"}, scheme) || strings.HasPrefix(text, "{")
+		return text, store.IsScheme(scheme) || strings.HasPrefix(text, "{")
 	}}
 }
 

@@ -40,8 +40,8 @@ type News struct {
 	// Responses are those of all nodes, since the store's data began. Born changes when that was another time.
 	Responses history.Responses
 	Born      string
-	// EvictionPolicy and ServerID are empty if the server denies INFO.
-	EvictionPolicy, ServerID string
+	// EvictionPolicy is empty if the server denies INFO.
+	EvictionPolicy string
 }
 
 // Sync connects if need be, and exchanges reports. A node that is down
@@ -61,7 +61,7 @@ func (n *Node) Sync(at admission.Time, report Report) (News, error) {
 		n.id, revisionText(report.Revision), report.Mode, report.Profile,
 		strconv.FormatBool(report.Alerting), fmt.Sprint(seen.Count), fmt.Sprint(seen.Errors), fmt.Sprintf("%f", seen.LogLatency),
 	}).AsStrSlice()
-	const fields = 11
+	const fields = 10
 	if err == nil && len(reply) < fields {
 		err = fmt.Errorf("a reply of %d fields", len(reply))
 	}
@@ -73,10 +73,10 @@ func (n *Node) Sync(at admission.Time, report Report) (News, error) {
 		n.offset.Store(time.Unix(whole(reply[0]), 1000*whole(reply[1])).UnixNano() - int64(sent))
 	}
 	n.relink(report.Mode != "off")
-	logLatency, _ := strconv.ParseFloat(reply[10], 64)
+	logLatency, _ := strconv.ParseFloat(reply[9], 64)
 	return News{
-		EvictionPolicy: reply[2], ServerID: reply[3], Record: recordOf(reply[4:]), Alerting: reply[6] == "true", Born: reply[7],
-		Responses: history.Responses{Count: int(whole(reply[8])), Errors: int(whole(reply[9])), LogLatency: logLatency},
+		EvictionPolicy: reply[2], Record: recordOf(reply[3:]), Alerting: reply[5] == "true", Born: reply[6],
+		Responses: history.Responses{Count: int(whole(reply[7])), Errors: int(whole(reply[8])), LogLatency: logLatency},
 		Profiles:  reply[fields:],
 	}, nil
 }

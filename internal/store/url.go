@@ -21,11 +21,16 @@ type Address struct {
 
 var parameters = []string{"addr", "db", "master_set", "sentinel_username", "sentinel_password", "ca_file", "skip_verify"}
 
+// IsScheme reports whether a store's URL may begin with this word, given in lower case.
+func IsScheme(word string) bool {
+	return slices.Contains([]string{"valkey", "valkeys", "redis", "rediss"}, word)
+}
+
 // ParseURL reads the option `store`. Its errors quote no part of the URL: in a
 // malformed one, any part can be the password.
 func ParseURL(text string) (*Address, error) {
 	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || u.Fragment != "" || !slices.Contains([]string{"valkey", "valkeys", "redis", "rediss"}, u.Scheme) {
+	if err != nil || u.Hostname() == "" || u.Fragment != "" || !IsScheme(u.Scheme) {
 		return nil, errors.New("want a URL such as valkey://:password@host:6379, or valkeys://, redis:// or rediss://; in a password, write / ? # % as %2F %3F %23 %25")
 	}
 	query, err := url.ParseQuery(u.RawQuery)

@@ -59,5 +59,5 @@ call('EXPIRE', CLUSTER, KEY_LIFE)
 call('EXPIRE', NODES, KEY_LIFE)
 
 local shared = call('HMGET', CLUSTER, 'revision', 'record', 'alert', 'born', 'responses', 'errors', 'log_latency')
-return {time[1], time[2], info('memory', 'maxmemory_policy'), server,
+return {time[1], time[2], info('memory', 'maxmemory_policy'),
   shared[1] or '0', shared[2] or '', shared[3], shared[4], shared[5], shared[6], shared[7], unpack(profiles)}
