@@ -57,6 +57,12 @@ const (
 	Unavailable Outcome = "unavailable" // the tables cannot be reached
 )
 
+// Outcomes lists every Outcome, in a new slice. The order is fixed, and a new
+// outcome goes at the end.
+func Outcomes() []Outcome {
+	return []Outcome{Admitted, Waiting, Full, Limited, Paused, Closed, NotOpen, Unavailable}
+}
+
 // Verdict is a room's answer.
 type Verdict struct {
 	Outcome Outcome

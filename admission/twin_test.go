@@ -75,7 +75,6 @@ func newTwin(t *testing.T, rules Rules, now Time) *twin {
 	// The store's epoch is the time of its first call.
 	memory, node := NewMemory(rules, Epoch(now.Sub(0)/Resolution)), newNode(t, now)
 	shared := node.Tables(rules)
-	t.Cleanup(shared.Close)
 	w := &twin{t.Fatalf, node, memory, memory, shared}
 	w.settle(now)
 	return w

@@ -41,6 +41,7 @@ const tickInterval = 100 * time.Millisecond
 // and gives turns when no request does.
 type running struct {
 	tables
+	node  *store.Node     // nil without a store
 	epoch admission.Epoch // of an active room in memory
 	// settled is when admission.Settling is over.
 	settled admission.Time
@@ -49,6 +50,9 @@ type running struct {
 
 func startTables(s *state, previous *running, open *keepers) *running {
 	r := &running{stop: make(chan struct{}), settled: now().Add(admission.Settling)}
+	if s.cluster != nil {
+		r.node = s.cluster.node
+	}
 	switch {
 	case s.cluster != nil && s.Mode == settings.Monitor:
 		r.tables = s.cluster.node.Rehearsal(s.Rules)
@@ -79,8 +83,8 @@ func (r *running) follow(previous tables) {
 
 func (r *running) configure(s *settings.Settings) {
 	r.Configure(s.Rules)
-	if shared, ok := r.tables.(*store.Tables); ok {
-		shared.FailsClosed.Store(s.FailsClosed)
+	if r.node != nil {
+		r.node.SetFailsClosed(s.FailsClosed)
 	}
 }
 
@@ -91,9 +95,6 @@ func (r *running) tick(open *keepers) {
 	for {
 		select {
 		case <-r.stop:
-			if shared, ok := r.tables.(*store.Tables); ok {
-				shared.Close()
-			}
 			return
 		case <-keeping.C:
 			open.touch(r.tables)

@@ -34,8 +34,22 @@ func newAnswers() answers {
 	return answers{cache}
 }
 
+// sharedAnswers returns the cache that all of a node's Tables use, and that Node.Close frees.
+func (n *Node) sharedAnswers() answers {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.answers.cache == nil && !n.closed {
+		n.answers = newAnswers()
+	}
+	return n.answers // a nil cache holds nothing
+}
+
 // close waits, since requests that began under an old config may still use the cache.
-func (a answers) close() { time.AfterFunc(time.Minute, a.cache.Close) }
+func (a answers) close() {
+	if a.cache != nil {
+		time.AfterFunc(time.Minute, a.cache.Close)
+	}
+}
 
 func keyOf(req *admission.Request) uint64 { return binary.LittleEndian.Uint64(req.Claim.ID[:]) }
 

@@ -43,11 +43,13 @@ type Node struct {
 	failure atomic.Pointer[Failure]
 	streak  atomic.Pointer[streak]
 	// offset is the store's clock less the callers'.
-	offset atomic.Int64
+	offset      atomic.Int64
+	failsClosed atomic.Bool
 
-	mu     sync.Mutex
-	client valkey.Client // nil after a failed Sync
-	closed bool
+	mu      sync.Mutex
+	client  valkey.Client // nil after a failed Sync
+	closed  bool
+	answers answers // made when first needed, since its cache runs goroutines
 }
 
 // Failure is why a node is down.
@@ -65,6 +67,10 @@ func NewNode(address *Address, room, host string, now admission.Time) *Node {
 	n.failure.Store(&Failure{Since: now, Err: errors.New("not connected yet")})
 	return n
 }
+
+// SetFailsClosed applies on_store_error: whether visitors without a seat are refused, or let
+// through, once the store has been down for Patience.
+func (n *Node) SetFailsClosed(closed bool) { n.failsClosed.Store(closed) }
 
 // Failure returns nil if the node is up.
 func (n *Node) Failure() *Failure { return n.failure.Load() }
@@ -182,6 +188,7 @@ func (n *Node) Close() {
 	defer n.mu.Unlock()
 	client := n.client
 	n.client, n.closed = nil, true
+	n.answers.close()
 	n.link.Store(nil)
 	if client != nil {
 		go func() {

@@ -1,31 +1,24 @@
 package store
 
 import (
-	"sync/atomic"
-
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
 // Tables is an active room in the store. It is safe for concurrent use.
 type Tables struct {
 	remote
-	// FailsClosed is on_store_error.
-	FailsClosed atomic.Bool
-	answers     answers
-	batcher     batcher
-	voids       voids
+	answers answers
+	batcher batcher
+	voids   voids
 }
 
-// Tables returns the node's way into the room's tables. Close must follow.
+// Tables returns the node's way into the room's tables.
 func (n *Node) Tables(rules admission.Rules) *Tables {
-	t := &Tables{remote: remote{node: n, upkeep: activeScript, keys: keysOf(n.room, "active:", tableKeys), pack: writer.request}, answers: newAnswers()}
+	t := &Tables{remote: remote{node: n, upkeep: activeScript, keys: keysOf(n.room, "active:", tableKeys), pack: writer.request}, answers: n.sharedAnswers()}
 	t.batcher.send = t.send
 	t.Configure(rules)
 	return t
 }
-
-// Close frees what the node holds. The tables stay in the store.
-func (t *Tables) Close() { t.answers.close() }
 
 // HandOver is as admission.Memory's.
 func (t *Tables) HandOver() admission.Epoch {
@@ -84,7 +77,7 @@ func (t *Tables) whileDown(at admission.Time) admission.Outcome {
 	switch failure := t.node.Outage(at); {
 	case failure == nil || at.Sub(failure.Since) < Patience:
 		return admission.Waiting
-	case t.FailsClosed.Load():
+	case t.node.failsClosed.Load():
 		return admission.Unavailable
 	}
 	return admission.Admitted

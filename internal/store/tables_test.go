@@ -148,7 +148,7 @@ func TestTablesAreEmptiedOnceNoNodeIsInTheirMode(t *testing.T) {
 
 func TestWhileTheStoreIsDown(t *testing.T) {
 	server := storetest.StartFor(t)
-	_, room := join(t, server.Address(), "a", oneSeat())
+	node, room := join(t, server.Address(), "a", oneSeat())
 	insider, waiter := newcomer(room), returning(room, newcomer(room))
 	server.Stop()
 	began := now()
@@ -165,12 +165,12 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	after(0, &waiter, admission.Waiting)
 	after(4*time.Second, &waiter, admission.Waiting)
 	after(5*time.Second, &waiter, admission.Admitted)
-	room.FailsClosed.Store(true)
+	node.SetFailsClosed(true)
 	for d := time.Minute; d < time.Hour; d += 4 * time.Minute {
 		after(d, &insider, admission.Admitted)
 		after(d, &waiter, admission.Unavailable)
 	}
-	room.FailsClosed.Store(false)
+	node.SetFailsClosed(false)
 	rules := oneSeat()
 	rules.Gate = admission.GatePaused
 	room.Configure(rules)
@@ -200,7 +200,7 @@ func TestAStoreThatFailsOnlyVisitsIsDown(t *testing.T) {
 	after(0, admission.Waiting, true, false)
 	after(4*time.Second, admission.Waiting, true, false)
 	after(11*time.Second, admission.Admitted, true, true)
-	room.FailsClosed.Store(true)
+	node.SetFailsClosed(true)
 	after(18*time.Second, admission.Unavailable, true, true)
 	// On a quiet site, failures this far apart may have nothing to do with each other.
 	after(time.Hour, admission.Waiting, true, false)
