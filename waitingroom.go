@@ -13,10 +13,14 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	_ "github.com/caddywaitingroom/caddy-waitingroom/admin" // so that one --with gives everything
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+
+	// These register themselves with Caddy, so that one --with gives everything.
+	_ "github.com/caddywaitingroom/caddy-waitingroom/admin"
+	_ "github.com/caddywaitingroom/caddy-waitingroom/internal/cli"
+	_ "github.com/caddywaitingroom/caddy-waitingroom/internal/dashboard"
 )
 
 func init() { caddy.RegisterModule(handler{}) }

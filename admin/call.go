@@ -23,19 +23,21 @@ type call struct {
 	w     http.ResponseWriter
 	r     *http.Request
 	rooms []*room.Room
-	// by is who makes it, for the log.
+	// by names the caller, for the log.
 	by string
 
+	// These are read from the URL.
 	room  *room.Room
 	id    string
 	query url.Values
 }
 
-// fail makes an error that Caddy sends as {"error":"…"}, which it does only for an unwrapped value.
+// fail makes an error that Caddy sends as {"error":"…"}. Do not wrap it, or Caddy will not recognize it.
 func fail(status int, format string, args ...any) error {
 	return caddy.APIError{HTTPStatus: status, Err: fmt.Errorf(format, args...)}
 }
 
+// readPath finds the room and the row id in rooms/{room}/{table}/{id}, as far as the path goes.
 func (c *call) readPath(segments []string) error {
 	if len(segments) > 3 {
 		c.id = segments[3]
@@ -54,7 +56,7 @@ func (c *call) readPath(segments []string) error {
 	return fail(http.StatusNotFound, "no room %.100q: the rooms are %v", segments[1], names)
 }
 
-// readQuery refuses what it does not know: a filter that was silently ignored would mislead.
+// readQuery refuses unknown parameters, because a mistyped filter that was ignored would mislead.
 func (c *call) readQuery(known []string) (err error) {
 	// Go refuses a bare semicolon, which people type in separator=;
 	if c.query, err = url.ParseQuery(strings.ReplaceAll(c.r.URL.RawQuery, ";", "%3B")); err != nil {
@@ -77,21 +79,28 @@ func (c *call) readBody(into any, example string) error {
 	if len(raw) > maxBody {
 		return fail(http.StatusBadRequest, "the body is over 1 MB")
 	}
-	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.DisallowUnknownFields()
-	if !bytes.HasPrefix(raw, []byte("{")) {
-		err = errors.New("it is no JSON object in UTF-8")
-	} else if err = decoder.Decode(into); err == nil && decoder.InputOffset() < int64(len(raw)) {
-		err = errors.New("there is more after the object")
-	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s has a %s", mistyped.Field, mistyped.Value)
-	}
-	if err != nil {
+	if err := decodeObject(raw, into); err != nil {
 		return fail(http.StatusBadRequest, "bad body: %w; want one such as %s", err, example)
 	}
 	return nil
+}
+
+// decodeObject accepts exactly one JSON object with no unknown fields, after an optional byte order mark.
+func decodeObject(raw []byte, into any) error {
+	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
+	if !bytes.HasPrefix(raw, []byte("{")) {
+		return errors.New("it is no JSON object in UTF-8")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s has a %s", mistyped.Field, mistyped.Value)
+	}
+	if err == nil && decoder.InputOffset() < int64(len(raw)) {
+		return errors.New("there is more after the object")
+	}
+	return err
 }
 
 func (c *call) reply(body any) error {

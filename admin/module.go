@@ -1,5 +1,4 @@
-// Package admin is the operator's side of the waiting rooms: the routes of Caddy's
-// admin API, the dashboard that serves the same routes, and the waiting-room command.
+// Package admin adds the waiting rooms' routes to Caddy's admin API. Importing it registers them.
 package admin
 
 import (
@@ -24,15 +23,23 @@ func (adminAPI) Routes() []caddy.AdminRoute {
 	return []caddy.AdminRoute{{
 		Pattern: prefix,
 		Handler: caddy.AdminHandlerFunc(func(w http.ResponseWriter, r *http.Request) error {
-			return (&call{w: w, r: r, rooms: activeRooms(), by: adminClient(r)}).serve(r.URL.Path[len(prefix):])
+			return Serve(w, r, r.URL.Path[len(prefix):], describeClient(r))
 		}),
 	}}
 }
 
+// Serve answers one request to the API, so that the dashboard can offer the same routes. The path is relative, such
+// as rooms/shop, and by names the caller in the log. It checks no permissions. A refusal is a caddy.APIError.
+func Serve(w http.ResponseWriter, r *http.Request, path, by string) error {
+	c := &call{w: w, r: r, rooms: activeRooms(), by: by}
+	return c.serve(path)
+}
+
+// commandAgent is the User-Agent that the waiting-room command sends.
 const commandAgent = "caddy waiting-room"
 
-// adminClient says all that is known of who calls: only the remote admin has names.
-func adminClient(r *http.Request) string {
+// describeClient names the caller for the log. Only the remote admin endpoint authenticates its clients.
+func describeClient(r *http.Request) string {
 	switch {
 	case r.TLS != nil && len(r.TLS.PeerCertificates) > 0:
 		return r.TLS.PeerCertificates[0].Subject.String() + ", remote admin, from " + r.RemoteAddr
@@ -42,8 +49,8 @@ func adminClient(r *http.Request) string {
 	return "admin API, from " + r.RemoteAddr
 }
 
-// activeRooms is asked per request, because Caddy replaces the admin routes even
-// for a config that it then rejects.
+// activeRooms returns the rooms of the running config. It is called for each request,
+// because Caddy replaces the admin routes even for a config that it then rejects.
 func activeRooms() []*room.Room {
 	app, _ := caddy.ActiveContext().AppIfConfigured("waiting_room") // an error means no rooms
 	if owner, ok := app.(interface{ Rooms() []*room.Room }); ok {

@@ -34,23 +34,24 @@ func makePasses(c *call) error {
 	if err := c.readBody(&body, `{"count":100,"ttl":"24h"}`); err != nil {
 		return err
 	}
-	life, err := caddy.ParseDuration(cmp.Or(body.TTL, "24h"))
+	ttl, err := caddy.ParseDuration(cmp.Or(body.TTL, "24h"))
 	if err != nil {
 		return fail(http.StatusBadRequest, "ttl %.100q: want a duration with its unit, such as 24h or 7d", body.TTL)
 	}
-	page, _ := url.Parse(body.URL) // IsWebURL refuses what does not parse
-	if body.URL != "" && (!settings.IsWebURL(body.URL) || len(body.URL) > maxLinkLength || page.Query().Has(room.PassParameter)) {
-		return fail(http.StatusBadRequest, "url %.100q: want a page in the room, such as https://shop.example.com/sale, with no pass and at most %d characters", body.URL, maxLinkLength)
+	page, err := parseLinkTarget(body.URL)
+	if err != nil {
+		return err
 	}
 
 	var reply passesReply
-	if reply.Passes, reply.ExpiresAt, err = c.room.MakePasses(c.by, body.Count, life); err != nil {
+	if reply.Passes, reply.ExpiresAt, err = c.room.MakePasses(c.by, body.Count, ttl); err != nil {
 		return err
 	}
-	if status, err := c.room.Status(); err == nil && reply.ExpiresAt.Before(status.OpensAt) {
+	status, err := c.room.Status()
+	if err == nil && reply.ExpiresAt.Before(status.OpensAt) {
 		reply.Warning = "these passes expire before opens_at; give a longer ttl"
 	}
-	if body.URL != "" {
+	if page != nil {
 		query := strings.TrimPrefix(page.RawQuery+"&", "&") + room.PassParameter + "="
 		for _, pass := range reply.Passes {
 			page.RawQuery = query + pass
@@ -58,4 +59,17 @@ func makePasses(c *call) error {
 		}
 	}
 	return c.reply(reply)
+}
+
+// parseLinkTarget checks the page that the links lead to. It returns nil if none is given.
+func parseLinkTarget(address string) (*url.URL, error) {
+	if address == "" {
+		return nil, nil
+	}
+	page, _ := url.Parse(address) // IsWebURL refuses what does not parse
+	if !settings.IsWebURL(address) || len(address) > maxLinkLength || page.Query().Has(room.PassParameter) {
+		return nil, fail(http.StatusBadRequest, "url %.100q: want a page in the room, "+
+			"such as https://shop.example.com/sale, with no pass and at most %d characters", address, maxLinkLength)
+	}
+	return page, nil
 }

@@ -23,8 +23,9 @@ const (
 type tableQuery struct {
 	table         room.TableName
 	offset, limit int
-	// matches is nil without a search. It is tried on the cells in searched.
-	matches         func(string) bool
+	// matches tests one cell. It is nil without a search.
+	matches func(string) bool
+	// searched and shown are indexes of columns.
 	searched, shown []int
 
 	// total counts the rows that match. It is known once the rows have been read.
@@ -81,11 +82,14 @@ func columnIndexes(query url.Values, parameter string, table room.TableName) (in
 	return indexes, nil
 }
 
+// search returns the test for a cell that the parameter q or regexp asks for, or nil.
 func (c *call) search() (func(string) bool, error) {
 	text, pattern := strings.ToLower(strings.TrimSpace(c.query.Get("q"))), c.query.Get("regexp")
-	// Beside q, regexp can only be meant as a switch.
-	if isPattern, err := strconv.ParseBool(pattern); c.query.Has("q") && err == nil {
-		if pattern = ""; isPattern {
+	// With q, regexp=true or regexp=false says whether q is a pattern.
+	isPattern, err := strconv.ParseBool(pattern)
+	if err == nil && c.query.Has("q") {
+		pattern = ""
+		if isPattern {
 			text, pattern = "", c.query.Get("q")
 		}
 	}
@@ -107,12 +111,12 @@ func (c *call) search() (func(string) bool, error) {
 }
 
 // run returns the selected part of the table. A search has to read all of it.
-func (q *tableQuery) run(ctx context.Context, of *room.Room) (export.Table, error) {
+func (q *tableQuery) run(ctx context.Context, from *room.Room) (export.Table, error) {
 	offset, limit, skip := q.offset, q.limit, 0
 	if q.matches != nil {
 		offset, limit, skip = 0, math.MaxInt, q.offset
 	}
-	listing, err := of.List(q.table, offset, limit)
+	listing, err := from.List(q.table, offset, limit)
 	if err != nil {
 		return export.Table{}, err
 	}
@@ -126,18 +130,28 @@ func (q *tableQuery) run(ctx context.Context, of *room.Room) (export.Table, erro
 				yield(nil, err)
 				return
 			}
-			if q.matches != nil && !slices.ContainsFunc(q.searched, func(i int) bool { return q.matches(export.Text(row[i])) }) {
+			if !q.selects(row) {
 				continue
 			}
-			if found++; found > skip && found-skip <= q.limit && !yield(pick(row, q.shown), nil) {
+			found++
+			onPage := found > skip && found-skip <= q.limit
+			if onPage && !yield(pick(row, q.shown), nil) {
 				return
 			}
 		}
-		if q.total = listing.Total; q.matches != nil {
+		q.total = listing.Total
+		if q.matches != nil {
 			q.total = found
 		}
 	}
 	return export.Table{Columns: pick(q.table.Columns(), q.shown), Rows: rows}, nil
+}
+
+func (q *tableQuery) selects(row []any) bool {
+	if q.matches == nil {
+		return true
+	}
+	return slices.ContainsFunc(q.searched, func(column int) bool { return q.matches(export.Text(row[column])) })
 }
 
 func pick[T any](all []T, indexes []int) []T {

@@ -46,19 +46,20 @@ func (c *call) serve(path string) error {
 	}
 	var allowed []string
 	for _, route := range routes {
-		switch {
-		case !route.matches(segments):
-		case method != route.method:
-			allowed = append(allowed, route.method)
-		default:
-			return c.follow(&route, segments)
+		if !route.matches(segments) {
+			continue
 		}
+		if method == route.method {
+			return c.serveRoute(&route, segments)
+		}
+		allowed = append(allowed, route.method)
 	}
 	if len(allowed) > 0 {
 		c.w.Header().Set("Allow", strings.Join(allowed, ", "))
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want %s", method, strings.Join(allowed, " or "))
 	}
-	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with inside, queue, remove, gate, clear, passes, settings, uses, advice or history", path)
+	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with "+
+		"inside, queue, remove, gate, clear, passes, settings, uses, advice or history", path)
 }
 
 func (r *route) matches(segments []string) bool {
@@ -67,7 +68,8 @@ func (r *route) matches(segments []string) bool {
 	})
 }
 
-func (c *call) follow(route *route, segments []string) error {
+// serveRoute runs the route, and gives the errors of the room their HTTP status.
+func (c *call) serveRoute(route *route, segments []string) error {
 	if err := c.readPath(segments); err != nil {
 		return err
 	}

@@ -18,7 +18,8 @@ import (
 )
 
 var tableParameters = []string{
-	"offset", "limit", "q", "regexp", "column", "columns", "format", "filename", "separator", "sheet", "orientation", "page_size",
+	"offset", "limit", "q", "regexp", "column", "columns",
+	"format", "filename", "separator", "sheet", "orientation", "page_size",
 }
 
 var contentTypes = map[string]string{
@@ -28,8 +29,8 @@ var contentTypes = map[string]string{
 	"pdf":  "application/pdf",
 }
 
-// documentTurn lets one Excel or PDF file be built at a time, which bounds their memory and CPU.
-var documentTurn = make(chan struct{}, 1)
+// documentSlot lets one Excel or PDF file be built at a time, which bounds their memory and CPU.
+var documentSlot = make(chan struct{}, 1)
 
 func listTable(name room.TableName) func(*call) error {
 	return func(c *call) error {
@@ -45,7 +46,8 @@ func listTable(name room.TableName) func(*call) error {
 		if err != nil {
 			return err
 		}
-		table.Title = fmt.Sprintf("%s: %s at %s", c.room.Name(), name, time.Now().UTC().Format("2006-01-02 15:04:05 UTC"))
+		now := time.Now().UTC().Format("2006-01-02 15:04:05 UTC")
+		table.Title = fmt.Sprintf("%s: %s at %s", c.room.Name(), name, now)
 
 		out := &download{w: c.w, contentType: contentTypes[format]}
 		if format != "json" || c.query.Has("filename") {
@@ -57,30 +59,32 @@ func listTable(name room.TableName) func(*call) error {
 		case "csv":
 			err = export.CSV(out, table, c.query.Get("separator"))
 		case "xlsx":
-			err = c.document(out, func(w io.Writer) error { return export.Excel(w, table, cmp.Or(c.query.Get("sheet"), string(name))) })
+			err = c.sendDocument(out, func(w io.Writer) error {
+				return export.Excel(w, table, cmp.Or(c.query.Get("sheet"), string(name)))
+			})
 		case "pdf":
-			err = c.document(out, func(w io.Writer) error {
+			err = c.sendDocument(out, func(w io.Writer) error {
 				return export.PDF(w, table, c.query.Get("orientation"), c.query.Get("page_size"))
 			})
 		}
 		if err != nil && out.begun {
-			// The status is sent already; a broken connection is the only honest signal left.
+			// The status 200 is already sent. Break the connection, so that the client sees the file is incomplete.
 			panic(http.ErrAbortHandler)
 		}
 		return err
 	}
 }
 
-// document sends the file only after its turn, so that a stalled download holds up no other.
-func (c *call) document(out io.Writer, build func(io.Writer) error) error {
+// sendDocument builds the file in memory and frees the slot before sending, so a stalled download blocks no other.
+func (c *call) sendDocument(out io.Writer, build func(io.Writer) error) error {
 	select {
-	case documentTurn <- struct{}{}:
+	case documentSlot <- struct{}{}:
 	case <-c.r.Context().Done():
 		return c.r.Context().Err()
 	}
 	var file bytes.Buffer
 	err := func() error {
-		defer func() { <-documentTurn }()
+		defer func() { <-documentSlot }()
 		return build(&file)
 	}()
 	if err == nil {
@@ -101,7 +105,8 @@ func (d *download) Write(data []byte) (int, error) {
 		d.begun = true
 		d.w.Header().Set("Content-Type", d.contentType)
 		if d.filename != "" {
-			d.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.filename}))
+			disposition := mime.FormatMediaType("attachment", map[string]string{"filename": d.filename})
+			d.w.Header().Set("Content-Disposition", disposition)
 		}
 	}
 	return d.w.Write(data)

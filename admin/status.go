@@ -44,8 +44,9 @@ func showAdvice(c *call) error { return c.reply(c.room.Advice()) }
 func showHistory(c *call) error {
 	var since time.Time
 	if c.query.Has("since") {
-		if err := since.UnmarshalText([]byte(c.query.Get("since"))); err != nil {
-			return fail(http.StatusBadRequest, "since %.100q: want a time such as 2030-01-01T09:00:00Z", c.query.Get("since"))
+		text := c.query.Get("since")
+		if err := since.UnmarshalText([]byte(text)); err != nil {
+			return fail(http.StatusBadRequest, "since %.100q: want a time such as 2030-01-01T09:00:00Z", text)
 		}
 	}
 	return c.reply(map[string]any{"points": c.room.History(since)})

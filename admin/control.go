@@ -42,14 +42,15 @@ func changeSettings(c *call) error {
 	if err := c.readBody(&options, `{"capacity":50,"refresh":"10s"}`); err != nil {
 		return err
 	}
-	if nested, isReply := options["settings"]; isReply {
-		// What is overridden here follows from this config, not from the one that was exported.
+	// The body may be an earlier reply of this route, saved as an export. Only its settings count.
+	if nested, isExport := options["settings"]; isExport {
 		delete(options, "overridden")
 		delete(options, "config")
 		delete(options, "warning")
 		var inner map[string]json.RawMessage
 		if len(options) > 1 || json.Unmarshal(nested, &inner) != nil || inner == nil {
-			return fail(http.StatusBadRequest, "bad body: want the options either all at the top, or all in the object settings")
+			return fail(http.StatusBadRequest,
+				"bad body: want the options either all at the top, or all in the object settings")
 		}
 		options = inner
 	}
@@ -104,7 +105,7 @@ func removeRows(c *call) error {
 			reply.NotFound = append(reply.NotFound, text)
 		}
 	}
-	// The queue first, so that the seats which come free are not offered to those who are about to go.
+	// Remove from the queue first, so that freed seats are not offered to visitors who are about to be removed.
 	missing, err := c.room.Remove(c.by, ids, body.Revoke, room.Queue, room.Inside)
 	if err != nil {
 		return err

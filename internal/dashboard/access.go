@@ -1,4 +1,4 @@
-package admin
+package dashboard
 
 import (
 	"cmp"
@@ -49,9 +49,10 @@ func parseCaddyfile(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error)
 	if h.NextArg() {
 		return nil, h.Errf("%.100q: want waiting_room_dashboard [<matcher>], and the options in a block", h.Val())
 	}
-	d := new(dashboard)
+	d := new(handler)
 	for h.NextBlock(0) {
-		switch name, values := strings.ToLower(h.Val()), h.RemainingArgs(); {
+		name, values := strings.ToLower(h.Val()), h.RemainingArgs()
+		switch {
 		case name == "editors" && len(values) > 0:
 			d.Editors = append(d.Editors, values...)
 		case name == "viewers" && len(values) > 0:
@@ -61,7 +62,9 @@ func parseCaddyfile(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error)
 		case name == "insecure_no_auth" && len(values) == 0:
 			d.InsecureNoAuth = true
 		default:
-			return nil, h.Errf("%.100q: want editors <user>..., viewers <user>..., user <placeholder>, or insecure_no_auth alone", strings.Join(append([]string{name}, values...), " "))
+			line := strings.Join(append([]string{name}, values...), " ")
+			return nil, h.Errf("%.100q: want editors <user>..., viewers <user>..., user <placeholder>, "+
+				"or insecure_no_auth alone", line)
 		}
 		if err := d.check(); err != nil {
 			return nil, h.WrapErr(err)
@@ -73,7 +76,7 @@ func parseCaddyfile(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error)
 var onePlaceholder = regexp.MustCompile(`^\{[^{}]+\}$`)
 
 func (a *access) check() error {
-	// With any fixed text in it, everyone would have a name.
+	// Fixed text beside the placeholder would give anonymous requests a user name too.
 	if a.User != "" && !onePlaceholder.MatchString(a.User) {
 		return fmt.Errorf("user %.100q: want one placeholder and nothing else, such as {header.Remote-User}", a.User)
 	}
@@ -87,21 +90,23 @@ func (a *access) identify(r *http.Request) (user string, editor bool, err error)
 	case a.InsecureNoAuth && isLocal(r):
 		return cmp.Or(user, "local"), true, nil
 	case user == "":
-		return "", false, fail(http.StatusForbidden, "the dashboard does not know who you are: it needs basic_auth before it, or forward_auth and its option user")
+		return "", false, refuse(http.StatusForbidden, "the dashboard does not know who you are: "+
+			"it needs basic_auth before it, or forward_auth and its option user")
 	case slices.Contains(a.Editors, user):
 		return user, true, nil
 	case a.Viewers == nil || slices.Contains(a.Viewers, user):
 		return user, false, nil
 	}
-	return "", false, fail(http.StatusForbidden, "%.100q is not among the viewers", user)
+	return "", false, refuse(http.StatusForbidden, "%.100q is not among the viewers", user)
 }
 
-// isLocal looks at the host name too, against DNS rebinding, and at signs of a
-// proxy on this machine, through which the whole world would come from loopback.
+// isLocal reports whether the client is on this machine. It checks the host name too, against DNS rebinding.
+// It refuses proxied requests, because a proxy on this machine makes every client come from loopback.
 func isLocal(r *http.Request) bool {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
 	hostAddress, _ := netip.ParseAddr(host)
 	proxied := r.Header["X-Forwarded-For"] != nil || r.Header["Forwarded"] != nil || r.Header["X-Real-Ip"] != nil
-	return peer.Addr().IsLoopback() && !proxied && (host == "localhost" || strings.HasSuffix(host, ".localhost") || hostAddress.IsLoopback())
+	localHost := host == "localhost" || strings.HasSuffix(host, ".localhost") || hostAddress.IsLoopback()
+	return peer.Addr().IsLoopback() && localHost && !proxied
 }
