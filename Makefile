@@ -5,6 +5,7 @@ LINT_VERSION := v2.15.0
 
 XCADDY := bin/tools/xcaddy-$(XCADDY_VERSION)
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)
+JSLINT := tools/jslint/node_modules/.package-lock.json
 # Folders too, so that a deleted file also rebuilds.
 SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find admin admission internal page table ticket))
 
@@ -19,12 +20,12 @@ test: bin/caddy-race bin/crowd
 	go test -run Launch -v ./admission
 	cd e2e && go test -race -count=1 -parallel 8 -timeout 20m ./...
 
-lint: $(LINT) node_modules/.package-lock.json
+lint: $(LINT) $(JSLINT)
 	go vet ./...
 	cd e2e && go vet ./...
 	$(LINT) run
 	cd e2e && ../$(LINT) run
-	npm run --silent lint
+	npm --prefix tools/jslint run --silent lint
 
 # BENCH takes the flags of e2e/bench, such as -only insider -pairs 11.
 bench: bin/caddy
@@ -58,5 +59,5 @@ $(LINT):
 	GOBIN="$(CURDIR)/bin/tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
-node_modules/.package-lock.json: package-lock.json
-	npm ci
+$(JSLINT): tools/jslint/package-lock.json
+	npm --prefix tools/jslint ci

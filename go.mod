@@ -184,4 +184,4 @@ require (
 	howett.net/plist v1.0.1 // indirect
 )
 
-ignore ./node_modules
+ignore node_modules

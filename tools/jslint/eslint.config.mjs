@@ -1,6 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
+// ESLint is run from the root of the repository, and these paths are relative to that.
 export default [
   { ignores: ["bin/"] },
   js.configs.recommended,
