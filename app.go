@@ -1,7 +1,6 @@
 package waitingroom
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,17 +10,19 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/routes"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/serve"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
-	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 const appName = "waiting_room"
 
-func init() { caddy.RegisterModule(new(app)) }
+func init() { caddy.RegisterModule(new(App)) }
 
 // liveRooms carries the rooms, by name, from one config to the next.
 var liveRooms = caddy.NewUsagePool()
@@ -33,11 +34,9 @@ func (p pooledRoom) Destruct() error {
 	return nil
 }
 
-// app owns the rooms of one config. The handlers load it; it has no options.
-//
-// Provision and Start also run for configs that never take effect, so rooms are
-// changed only on Caddy's events. See Handle.
-type app struct {
+// App owns the rooms of one config, and carries them through reloads. Each [Handler]
+// loads it by itself, and it has no options, so a config need not name it.
+type App struct {
 	// declaring is for scrapes, which Caddy can serve while it still provisions this config.
 	declaring sync.Mutex
 	declared  map[string]*declaration
@@ -45,15 +44,14 @@ type app struct {
 	emit      func(name string, data map[string]any)
 	log       *zap.Logger
 
-	pageFiles      map[string]*page.Page
-	proxyWarnings  proxyWarnings
-	headerWarnings headerWarnings
+	pageFiles *serve.PageFiles
+	warnings  *serve.Warnings
 }
 
 // declaration is a room as this config wants it.
 type declaration struct {
 	room    *room.Room
-	config  room.Config
+	config  settings.Config
 	applied bool
 }
 
@@ -63,23 +61,26 @@ func (d *declaration) cookieName() string {
 }
 
 // collector gives the metrics of a config's rooms. It describes none in advance, since they vary with the mode.
-type collector struct{ *app }
+type collector struct{ app *App }
 
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
-	for _, r := range c.Rooms() {
+	for _, r := range c.app.Rooms() {
 		r.Collect(out)
 	}
 }
 
-func (*app) CaddyModule() caddy.ModuleInfo {
-	return caddy.ModuleInfo{ID: appName, New: func() caddy.Module { return new(app) }}
+// CaddyModule returns the Caddy module information.
+func (*App) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: appName, New: func() caddy.Module { return new(App) }}
 }
 
-func (a *app) Provision(ctx caddy.Context) error {
-	a.declared, a.log = map[string]*declaration{}, ctx.Logger()
-	a.ctx, a.pageFiles = ctx, map[string]*page.Page{}
+// Provision changes no room: like Start, it also runs for configs that never take effect.
+// Rooms are changed on Caddy's events.
+func (a *App) Provision(ctx caddy.Context) error {
+	a.declared, a.ctx, a.log = map[string]*declaration{}, ctx, ctx.Logger()
+	a.pageFiles, a.warnings = serve.NewPageFiles(a.log), &serve.Warnings{Log: a.log}
 	if err := ctx.GetMetricsRegistry().Register(collector{a}); err != nil {
 		return err
 	}
@@ -91,88 +92,127 @@ func (a *app) Provision(ctx caddy.Context) error {
 	a.emit = func(name string, data map[string]any) { events.Emit(ctx, name, data) }
 	return events.Subscribe(&caddyevents.Subscription{
 		Events:   []string{"started", "stopping"},
-		Handlers: []caddyevents.Handler{a},
+		Handlers: []caddyevents.Handler{lifecycle{a}},
 	})
 }
 
-// declare records one use of a room.
-func (a *app) declare(ctx caddy.Context, use *useOptions, given settings.Given) (*room.Room, error) {
-	name := cmp.Or(use.Name, defaultRoom)
+// declare returns a handler's room, and takes the room's options from it if it has them.
+func (a *App) declare(ctx caddy.Context, h *Handler) (*room.Room, error) {
+	given, err := h.given()
+	if err != nil {
+		return nil, err
+	}
+	name := h.roomName()
 	d, known := a.declared[name]
 	switch {
 	case known && len(given) == 0:
 		return d.room, nil
 	case known && len(d.config.Given) > 0:
-		return d.room, checkAgreement(name, given, d.config.Given, "in another use")
-	case len(given) == 0 && name != defaultRoom && !isConfiguredLater(ctx, name):
-		return nil, use.cite("name", fmt.Errorf("room %q has no options in any of its uses: check the spelling, or give one use a block with `mode active`", name))
+		return d.room, checkAgreement(name, given, d.config.Given, "in another block")
+	case len(given) == 0 && name != defaultRoom && !routes.ConfiguredLater(ctx, name):
+		return nil, h.cite("name", fmt.Errorf("room %q has no options in any of its blocks: "+
+			"check the spelling, or give one a block with `mode active`", name))
 	}
 
-	config, err := use.resolve(given)
+	config, faulty, err := given.Load()
 	if err != nil {
-		return nil, err
+		return nil, h.cite(faulty, err)
 	}
 	if !known {
-		pooled, _, err := liveRooms.LoadOrNew(name, func() (caddy.Destructor, error) { return pooledRoom{room.New(name, a.log)}, nil })
-		if err != nil {
+		if d, err = a.addRoom(name); err != nil {
 			return nil, err
 		}
-		d = &declaration{room: pooled.(pooledRoom).Room}
-		a.declaring.Lock()
-		a.declared[name] = d
-		a.declaring.Unlock()
 	}
 	d.config = config
 	return d.room, nil
 }
 
-func checkAgreement(name string, given, earlier settings.Given, where string) error {
-	if difference := given.Difference(earlier); difference != "" {
-		return fmt.Errorf("the uses of room %q disagree: %s %s; give the options in one use only, or name the rooms differently", name, difference, where)
+// addRoom takes the running room of that name into this config, or makes a new one.
+func (a *App) addRoom(name string) (*declaration, error) {
+	pooled, _, err := liveRooms.LoadOrNew(name, func() (caddy.Destructor, error) {
+		return pooledRoom{room.New(name, a.log)}, nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	a.declaring.Lock()
+	defer a.declaring.Unlock()
+	a.declared[name] = &declaration{room: pooled.(pooledRoom).Room}
+	return a.declared[name], nil
 }
+
+func checkAgreement(name string, given, earlier settings.Given, where string) error {
+	difference := given.Difference(earlier)
+	if difference == "" {
+		return nil
+	}
+	return fmt.Errorf("the blocks of room %q disagree: %s %s; "+
+		"give the options in one block only, or name the rooms differently", name, difference, where)
+}
+
+// lifecycle hears when a config starts and stops.
+type lifecycle struct{ app *App }
 
 // Handle applies the config. A new room starts as soon as its config has, since
 // requests are waiting for it. A live room is changed only when the config before
 // stops: Caddy can still reject a load after "started", over its remote admin.
-func (a *app) Handle(_ context.Context, event caddy.Event) error {
+func (l lifecycle) Handle(_ context.Context, event caddy.Event) error {
 	if event.Origin() != nil { // a module's event of the same name
 		return nil
 	}
 	if event.Name() == "started" {
-		a.apply(func(r *room.Room) bool { return !r.Started() })
+		l.app.apply(func(r *room.Room) bool { return !r.Started() })
 		return nil
 	}
 	active, _ := caddy.ActiveContext().AppIfConfigured(appName) // an error means no rooms
-	if successor, ok := active.(*app); ok {
+	if successor, ok := active.(*App); ok {
 		successor.apply(func(*room.Room) bool { return true })
 	}
 	return nil
 }
 
 // apply starts the rooms side by side, so that slow storage costs its timeout once.
-func (a *app) apply(due func(*room.Room) bool) {
+func (a *App) apply(due func(*room.Room) bool) {
 	var applying sync.WaitGroup
 	defer applying.Wait()
-	uses := findUses(a.ctx)
+	placements := a.placements()
 	for name, d := range a.declared {
 		if d.applied || !due(d.room) {
 			continue
 		}
-		d.applied, d.config.Uses = true, uses[d.room]
-		log := a.log.With(zap.String("room", name))
-		applying.Go(func() { d.room.Apply(d.config, room.Host{Storage: a.ctx.Storage(), Log: log, Emit: a.emit}) })
-		for otherName, other := range a.declared {
-			if name < otherName && d.cookieName() == other.cookieName() {
-				log.Warn("two rooms have one cookie_name; on one host, each would overwrite the other's tickets", zap.String("other_room", otherName))
-			}
+		d.applied = true
+		host := room.Host{
+			Storage:    a.ctx.Storage(),
+			Log:        a.log.With(zap.String("room", name)),
+			Emit:       a.emit,
+			Placements: placements[d.room],
+		}
+		applying.Go(func() { d.room.Apply(d.config, host) })
+		a.warnOfSharedCookie(name, host.Log)
+	}
+}
+
+func (a *App) placements() map[*room.Room][]room.Placement {
+	found := map[*room.Room][]room.Placement{}
+	routes.Walk(a.ctx, func(handler caddyhttp.MiddlewareHandler, match string) {
+		if h, ok := handler.(*Handler); ok {
+			found[h.serving.Room] = append(found[h.serving.Room], h.serving.Describe(match))
+		}
+	})
+	return found
+}
+
+func (a *App) warnOfSharedCookie(name string, log *zap.Logger) {
+	for otherName, other := range a.declared {
+		if name < otherName && a.declared[name].cookieName() == other.cookieName() {
+			log.Warn("two rooms have one cookie_name; on one host, each would overwrite the other's tickets",
+				zap.String("other_room", otherName))
 		}
 	}
 }
 
-// Rooms returns this config's rooms in order of name, for the admin API.
-func (a *app) Rooms() []*room.Room {
+// Rooms returns this config's rooms in order of name. It is for this module's admin API, and of no use elsewhere.
+func (a *App) Rooms() []*room.Room {
 	a.declaring.Lock()
 	defer a.declaring.Unlock()
 	var rooms []*room.Room
@@ -182,11 +222,14 @@ func (a *app) Rooms() []*room.Room {
 	return rooms
 }
 
-func (*app) Start() error { return nil }
-func (*app) Stop() error  { return nil }
+// Start does nothing: rooms start once the whole config has.
+func (*App) Start() error { return nil }
+
+// Stop does nothing: rooms go on in the next config, or end in Cleanup.
+func (*App) Stop() error { return nil }
 
 // Cleanup lets go of the rooms. One that no other config holds is emptied.
-func (a *app) Cleanup() error {
+func (a *App) Cleanup() error {
 	var errs []error
 	for name := range a.declared {
 		_, err := liveRooms.Delete(name)
@@ -196,7 +239,7 @@ func (a *app) Cleanup() error {
 }
 
 var (
-	_ caddy.App          = (*app)(nil)
-	_ caddy.Provisioner  = (*app)(nil)
-	_ caddy.CleanerUpper = (*app)(nil)
+	_ caddy.App          = (*App)(nil)
+	_ caddy.Provisioner  = (*App)(nil)
+	_ caddy.CleanerUpper = (*App)(nil)
 )

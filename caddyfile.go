@@ -1,7 +1,6 @@
 package waitingroom
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/serve"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
@@ -25,17 +25,19 @@ func init() {
 // directive is one waiting_room block while it is parsed.
 type directive struct {
 	httpcaddyfile.Helper
-	handler
-	start   caddyfile.Token
-	options map[string]caddyfile.Token // where each one stands
+	Handler
+	roomOptions settings.Given
+	start       caddyfile.Token
+	options     map[string]caddyfile.Token // where each one stands
 }
 
-type useOptionParser struct {
+type optionParser struct {
 	parse      func(*directive) error
 	repeatable bool
 }
 
-var useOptionParsers = map[string]*useOptionParser{
+// handlerOptions are those of a block that belong to its handler. The room's own are in settings.Options.
+var handlerOptions = map[string]*optionParser{
 	"bypass":        {parse: (*directive).parseBypass, repeatable: true},
 	"leave":         {parse: (*directive).parseLeave, repeatable: true},
 	"extend":        {parse: (*directive).parseExtend, repeatable: true},
@@ -74,25 +76,28 @@ func parseCaddyfile(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, e
 	if err := d.checkRoomOptions(); err != nil {
 		return nil, err
 	}
-	return &d.handler, nil
+	return &d.Handler, d.set(d.roomOptions)
 }
 
 func (d *directive) parseName() error {
-	switch args := d.RemainingArgs(); len(args) {
+	args := d.RemainingArgs()
+	switch len(args) {
 	case 0:
 		return nil
 	case 1:
 		d.Name = args[0]
 		return checkName(d.Name)
 	default:
-		return fmt.Errorf("too many arguments after %.100q: want waiting_room [<matcher>] [<name>], and the options in a block", args[0])
+		return fmt.Errorf("too many arguments after %.100q: "+
+			"want waiting_room [<matcher>] [<name>], and the options in a block", args[0])
 	}
 }
 
 func (d *directive) parseOption() error {
 	name := strings.ToLower(d.Val())
-	parser := useOptionParsers[name]
-	if earlier, repeated := d.options[name]; repeated && (parser == nil || !parser.repeatable) {
+	parser := handlerOptions[name]
+	earlier, repeated := d.options[name]
+	if repeated && (parser == nil || !parser.repeatable) {
 		return fmt.Errorf("%s is given twice: keep this line or line %d", name, earlier.Line)
 	}
 	d.options[name] = d.Token()
@@ -115,6 +120,8 @@ func (d *directive) parseOption() error {
 	return unknownOption(d.Val())
 }
 
+func (d *directive) restOfLine() string { return strings.Join(d.RemainingArgs(), " ") }
+
 func (d *directive) parseBypass() error { return d.parseMatchers("bypass", "/webhook*", &d.Bypass) }
 func (d *directive) parseLeave() error  { return d.parseMatchers("leave", "/thank-you*", &d.Leave) }
 
@@ -134,7 +141,7 @@ func (d *directive) parseMatchers(option, example string, into *caddyhttp.RawMat
 
 func (d *directive) parseExtend() error {
 	if d.CountRemainingArgs() != 2 {
-		return fmt.Errorf("extend %.100q: want a matcher and a duration, such as extend /pay* 15m", strings.Join(d.RemainingArgs(), " "))
+		return fmt.Errorf("extend %.100q: want a matcher and a duration, such as extend /pay* 15m", d.restOfLine())
 	}
 	matcher, err := d.parseMatcher("extend")
 	if err != nil {
@@ -142,14 +149,15 @@ func (d *directive) parseExtend() error {
 	}
 	d.NextArg()
 	keep, _ := caddy.ParseDuration(d.Val()) // zero is refused below
-	d.Extend = append(d.Extend, extendRule{Match: caddyhttp.RawMatcherSets{matcher}, Duration: caddy.Duration(keep)})
-	return checkKeep(d.Val(), keep)
+	d.Extend = append(d.Extend, ExtendRule{Match: caddyhttp.RawMatcherSets{matcher}, Duration: caddy.Duration(keep)})
+	return serve.CheckKeep(d.Val(), keep)
 }
 
 func (d *directive) parseMatcher(option string) (caddy.ModuleMap, error) {
 	matcher, ok, err := d.MatcherToken()
 	if err != nil || !ok {
-		return nil, fmt.Errorf("%s %.100q: want a path that begins with /, or a named matcher that this site defines", option, d.Val())
+		return nil, fmt.Errorf("%s %.100q: want a path that begins with /, or a named matcher that this site defines",
+			option, d.Val())
 	}
 	if matcher == nil { // *
 		matcher = caddy.ModuleMap{}
@@ -158,24 +166,26 @@ func (d *directive) parseMatcher(option string) (caddy.ModuleMap, error) {
 }
 
 func (d *directive) parseStatus() error {
-	text := strings.Join(d.RemainingArgs(), " ")
+	text := d.restOfLine()
 	d.Status, _ = strconv.Atoi(text)
 	return checkStatus(text)
 }
 
 func (d *directive) parseCookieDomain() error {
-	d.CookieDomain = strings.Join(d.RemainingArgs(), " ")
-	return checkCookieDomain(d.CookieDomain)
+	d.CookieDomain = d.restOfLine()
+	return serve.CheckCookieDomain(d.CookieDomain)
 }
 
 func (d *directive) parsePage() error {
 	switch d.CountRemainingArgs() {
 	case 1:
-		if d.NextArg(); strings.HasPrefix(d.Val(), "@") {
+		d.NextArg()
+		if strings.HasPrefix(d.Val(), "@") {
 			return fmt.Errorf("page %.100q has a matcher and no file: want page [<matcher>] <file>", d.Val())
 		}
 		if d.Page != "" {
-			return fmt.Errorf("page %.100q is a second page without a matcher, after %q: give one of them a matcher", d.Val(), d.Page)
+			return fmt.Errorf("page %.100q is a second page without a matcher, after %q: give one of them a matcher",
+				d.Val(), d.Page)
 		}
 		d.Page = d.Val()
 	case 2:
@@ -184,16 +194,17 @@ func (d *directive) parsePage() error {
 			return err
 		}
 		d.NextArg()
-		d.PageRules = append(d.PageRules, pageRule{Match: caddyhttp.RawMatcherSets{matcher}, Page: d.Val()})
+		d.PageRules = append(d.PageRules, PageRule{Match: caddyhttp.RawMatcherSets{matcher}, Page: d.Val()})
 	default:
-		return fmt.Errorf("page %.100q: want page [<matcher>] <file>, with quotes around a name that has spaces", strings.Join(d.RemainingArgs(), " "))
+		return fmt.Errorf("page %.100q: want page [<matcher>] <file>, with quotes around a name that has spaces",
+			d.restOfLine())
 	}
-	_, err := builtinPage(d.Val())
+	_, err := serve.BuiltinPage(d.Val())
 	return err
 }
 
 func (d *directive) parseLanguage() error {
-	d.Language = strings.Join(d.RemainingArgs(), " ")
+	d.Language = d.restOfLine()
 	_, err := page.FindLanguage(d.Language)
 	return err
 }
@@ -203,7 +214,7 @@ func (d *directive) parseCORSOrigins() error {
 		return errors.New("cors_origins has no value: want origins such as https://shop.example.com")
 	}
 	for d.NextArg() {
-		origin, err := parseOrigin(d.Val())
+		origin, err := serve.ParseOrigin(d.Val())
 		if err != nil {
 			return err
 		}
@@ -214,13 +225,13 @@ func (d *directive) parseCORSOrigins() error {
 
 // checkRoomOptions does what the app does at load, while the lines are still known.
 func (d *directive) checkRoomOptions() error {
-	name := cmp.Or(d.Name, defaultRoom)
+	name := d.roomName()
 	stateKey := "waiting_room " + name
 	first, configured := d.State[stateKey].(*directive)
 
 	if len(d.roomOptions) == 0 {
 		if !configured && name != defaultRoom {
-			d.DeclaredAt["name"] = d.lineOf() // a later use may yet configure it
+			d.DeclaredAt["name"] = d.lineOf() // a later block may yet configure it
 		}
 		return nil
 	}

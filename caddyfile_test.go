@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -151,7 +152,7 @@ func TestBadJSON(t *testing.T) {
 		`{"status":404}`:         `status "404": want`,
 		`{"name":"a/b"}`:         `room name "a/b"`,
 	} {
-		var h handler
+		var h Handler
 		err := json.Unmarshal([]byte(config), &h)
 		if err == nil {
 			err = h.check()
@@ -161,7 +162,7 @@ func TestBadJSON(t *testing.T) {
 }
 
 func TestJSONTakesCaddysOwnSpellings(t *testing.T) {
-	var h handler
+	var h Handler
 	key := strings.Repeat("k", 32)
 	if err := json.Unmarshal([]byte(`{"mode":"Active","refresh":10000000000,"surge":null,"secret":"`+key+`"}`), &h); err != nil {
 		t.Fatal(err)
@@ -184,24 +185,13 @@ func TestManualHasEveryOptionWithItsDefault(t *testing.T) {
 		}
 		rows = append(rows, row)
 	}
-	for name := range useOptionParsers {
+	for name := range handlerOptions {
 		rows = append(rows, "| `"+name+" ")
 	}
 	for _, row := range rows {
 		if !bytes.Contains(manual, []byte(row)) {
 			t.Errorf("no row that begins %s", row)
 		}
-	}
-}
-
-func TestMistypedPlaceholderIsNoSecret(t *testing.T) {
-	const name = "WAITING_ROOM_SECRET_KEY_PRODUCTION"
-	for _, secret := range []string{"{env." + name, "env." + name + "}", "prod-{ENV." + name + "}", "{" + name + "}", "{ env." + name + " }"} {
-		_, err := fillInSecrets([]string{secret})
-		wantError(t, secret, err, "unknown placeholder")
-	}
-	if _, err := fillInSecrets([]string{"k3{Q!z}p9#Lm2$vX8&wR5^tY1*bN7(cD4)"}); err != nil {
-		t.Errorf("a random key with braces: %v", err)
 	}
 }
 
@@ -223,13 +213,13 @@ func FuzzCaddyfile(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var loaded handler
+		var loaded Handler
 		adapted, err := json.Marshal(parsed)
 		if err := errors.Join(err, json.Unmarshal(adapted, &loaded), loaded.check()); err != nil {
 			t.Fatalf("%s: %v", adapted, err)
 		}
-		if difference := loaded.roomOptions.Difference(parsed.(*handler).roomOptions); difference != "" {
-			t.Error(difference)
+		if !reflect.DeepEqual(loaded.RoomOptions, parsed.(*Handler).RoomOptions) {
+			t.Errorf("%s was loaded as %+v", adapted, loaded.RoomOptions)
 		}
 	})
 }

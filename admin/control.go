@@ -5,7 +5,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
@@ -16,19 +17,19 @@ func setGate(c *call) error {
 	if err := c.readBody(&body, `{"gate":"paused"}`); err != nil {
 		return err
 	}
-	return c.replyStatus(c.room.SetGate(c.by, body.Gate))
+	return c.replyStatus(c.room.Live.SetGate(c.by, body.Gate))
 }
 
 func clearRoom(c *call) error { return c.replyStatus(c.room.Clear(c.by)) }
 
 type settingsReply struct {
-	room.LiveSettings
+	live.Settings
 	Warning string `json:"warning,omitempty"`
 }
 
 func showSettings(c *call) error { return c.replySettings("", nil) }
 
-func resetSettings(c *call) error { return c.replySettings(c.room.Reset(c.by)) }
+func resetSettings(c *call) error { return c.replySettings(c.room.Live.Reset(c.by)) }
 
 func (c *call) replySettings(warning string, err error) error {
 	if err != nil {
@@ -54,10 +55,10 @@ func changeSettings(c *call) error {
 		}
 		options = inner
 	}
-	return c.replySettings(c.room.Change(c.by, options))
+	return c.replySettings(c.room.Live.Set(c.by, options))
 }
 
-func removeRow(from room.TableName) func(*call) error {
+func removeRow(from tables.Name) func(*call) error {
 	return func(c *call) error {
 		revoke, err := strconv.ParseBool(c.query.Get("revoke"))
 		if err != nil && c.query.Has("revoke") {
@@ -106,7 +107,7 @@ func removeRows(c *call) error {
 		}
 	}
 	// Remove from the queue first, so that freed seats are not offered to visitors who are about to be removed.
-	missing, err := c.room.Remove(c.by, ids, body.Revoke, room.Queue, room.Inside)
+	missing, err := c.room.Remove(c.by, ids, body.Revoke, tables.Queue, tables.Inside)
 	if err != nil {
 		return err
 	}

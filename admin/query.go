@@ -12,6 +12,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 
 // tableQuery selects rows and columns of a table.
 type tableQuery struct {
-	table         room.TableName
+	table         tables.Name
 	offset, limit int
 	// matches tests one cell. It is nil without a search.
 	matches func(string) bool
@@ -32,7 +33,7 @@ type tableQuery struct {
 	total int
 }
 
-func (c *call) readTableQuery(table room.TableName) (q *tableQuery, err error) {
+func (c *call) readTableQuery(table tables.Name) (q *tableQuery, err error) {
 	q = &tableQuery{table: table, limit: math.MaxInt}
 	if q.offset, err = c.number("offset", 0, "a whole number of at least 0"); err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func (c *call) number(name string, fallback int, want string) (int, error) {
 }
 
 // columnIndexes returns the columns that a parameter names, or all.
-func columnIndexes(query url.Values, parameter string, table room.TableName) (indexes []int, err error) {
+func columnIndexes(query url.Values, parameter string, table tables.Name) (indexes []int, err error) {
 	all := table.Columns()
 	names := strings.Fields(strings.ToLower(strings.ReplaceAll(strings.Join(query[parameter], ","), ",", " ")))
 	if len(names) == 0 {

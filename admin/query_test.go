@@ -27,11 +27,11 @@ func FuzzTableQuery(f *testing.F) {
 		f.Add(query)
 	}
 	shop := room.New("shop", zap.NewNop())
-	shop.Apply(room.Config{Given: settings.Given{"mode": {"active"}, "capacity": {"1"}}},
+	shop.Apply(settings.Config{Given: settings.Given{"mode": {"active"}, "capacity": {"1"}}},
 		room.Host{Storage: &certmagic.FileStorage{Path: f.TempDir()}, Log: zap.NewNop()})
 	f.Cleanup(shop.Close)
 	for range 4 {
-		shop.Visit(room.Visitor{Cookies: []string{"wr_shop=" + shop.Visit(room.Visitor{}).Ticket}})
+		shop.Visit(&room.Visitor{Cookies: []string{"wr_shop=" + shop.Visit(&room.Visitor{}).Ticket}})
 	}
 	f.Fuzz(func(t *testing.T, query string) {
 		w := httptest.NewRecorder()

@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
 type route struct {
@@ -21,10 +22,10 @@ type route struct {
 var routes = []route{
 	{http.MethodGet, "rooms", nil, listRooms},
 	{http.MethodGet, "rooms/{room}", nil, showStatus},
-	{http.MethodGet, "rooms/{room}/inside", tableParameters, listTable(room.Inside)},
-	{http.MethodGet, "rooms/{room}/queue", tableParameters, listTable(room.Queue)},
-	{http.MethodDelete, "rooms/{room}/inside/{id}", []string{"revoke"}, removeRow(room.Inside)},
-	{http.MethodDelete, "rooms/{room}/queue/{id}", []string{"revoke"}, removeRow(room.Queue)},
+	{http.MethodGet, "rooms/{room}/inside", tableParameters, listTable(tables.Inside)},
+	{http.MethodGet, "rooms/{room}/queue", tableParameters, listTable(tables.Queue)},
+	{http.MethodDelete, "rooms/{room}/inside/{id}", []string{"revoke"}, removeRow(tables.Inside)},
+	{http.MethodDelete, "rooms/{room}/queue/{id}", []string{"revoke"}, removeRow(tables.Queue)},
 	{http.MethodPost, "rooms/{room}/remove", nil, removeRows},
 	{http.MethodPut, "rooms/{room}/gate", nil, setGate},
 	{http.MethodPost, "rooms/{room}/clear", nil, clearRoom},
@@ -78,7 +79,7 @@ func (c *call) serveRoute(route *route, segments []string) error {
 	}
 	c.w.Header().Set("Cache-Control", "no-store")
 	err := route.serve(c)
-	if errors.As(err, new(room.RefusedError)) || errors.As(err, new(export.OptionError)) {
+	if errors.As(err, new(live.RefusedError)) || errors.As(err, new(export.OptionError)) {
 		return fail(http.StatusBadRequest, "%w", err)
 	}
 	if errors.Is(err, store.ErrDown) {

@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 )
 
 func listRooms(c *call) error {
-	statuses := make([]room.Status, len(c.rooms))
+	statuses := make([]observe.Status, len(c.rooms))
 	for i, each := range c.rooms {
 		var err error
 		if statuses[i], err = each.Status(); err != nil {
@@ -20,7 +20,7 @@ func listRooms(c *call) error {
 
 // statusReply has a warning if it answers a change that could not be stored.
 type statusReply struct {
-	room.Status
+	observe.Status
 	Warning string `json:"warning,omitempty"`
 }
 
@@ -37,7 +37,7 @@ func (c *call) replyStatus(warning string, err error) error {
 	return c.reply(statusReply{status, warning})
 }
 
-func showUses(c *call) error { return c.reply(map[string]any{"uses": c.room.Uses()}) }
+func showUses(c *call) error { return c.reply(map[string]any{"uses": c.room.Placements()}) }
 
 func showAdvice(c *call) error { return c.reply(c.room.Advice()) }
 

@@ -14,7 +14,7 @@ import (
 	"unicode"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
 var tableParameters = []string{
@@ -32,7 +32,7 @@ var contentTypes = map[string]string{
 // documentSlot lets one Excel or PDF file be built at a time, which bounds their memory and CPU.
 var documentSlot = make(chan struct{}, 1)
 
-func listTable(name room.TableName) func(*call) error {
+func listTable(name tables.Name) func(*call) error {
 	return func(c *call) error {
 		format := strings.ToLower(cmp.Or(c.query.Get("format"), "json"))
 		if contentTypes[format] == "" {

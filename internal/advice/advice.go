@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
 )
 
 // The states of an Assessment.

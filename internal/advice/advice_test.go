@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
 )
 
 // backend gives latency and error share for a load, as a multiple of its knee.

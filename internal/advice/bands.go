@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
 )
 
 const (

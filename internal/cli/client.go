@@ -12,7 +12,7 @@ import (
 
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 )
 
 // userAgent lets the admin API log that a change came from the command line.
@@ -89,8 +89,8 @@ func (in *invocation) call(method, route string, body any) ([]byte, error) {
 	return io.ReadAll(reply)
 }
 
-func (in *invocation) fetchRooms() ([]room.Status, error) {
-	var reply struct{ Rooms []room.Status }
+func (in *invocation) fetchRooms() ([]observe.Status, error) {
+	var reply struct{ Rooms []observe.Status }
 	body, err := in.request(http.MethodGet, "", nil)
 	if err != nil {
 		return nil, err

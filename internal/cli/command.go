@@ -9,8 +9,10 @@ import (
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
 func init() {
@@ -26,8 +28,8 @@ the admin API could not be reached.`,
 		CobraFunc: func(root *cobra.Command) {
 			root.AddCommand(
 				statusCommand(),
-				tableCommand(room.Inside, "Lists who has a seat"),
-				tableCommand(room.Queue, "Lists who is waiting"),
+				tableCommand(tables.Inside, "Lists who has a seat"),
+				tableCommand(tables.Queue, "Lists who is waiting"),
 				adviceCommand(),
 				setCommand(),
 				unsetCommand(),
@@ -35,10 +37,10 @@ the admin API could not be reached.`,
 				clearCommand(),
 				passesCommand(),
 				pageCommand(),
-				gateCommand("release", room.Released, "Lets everyone in at once, whatever the capacity"),
-				gateCommand("pause", room.Paused, "Gives no new seats, and keeps the line"),
-				gateCommand("close", room.Closed, "Gives no new seats or places, and tells waiters to stop"),
-				gateCommand("resume", room.Normal, "Returns the gate to normal"),
+				gateCommand("release", live.Released, "Lets everyone in at once, whatever the capacity"),
+				gateCommand("pause", live.Paused, "Gives no new seats, and keeps the line"),
+				gateCommand("close", live.Closed, "Gives no new seats or places, and tells waiters to stop"),
+				gateCommand("resume", live.Normal, "Returns the gate to normal"),
 			)
 			// Without these, a mistyped command prints the help and succeeds.
 			root.Args = cobra.NoArgs
@@ -58,7 +60,7 @@ type invocation struct {
 	room                     string
 	asJSON                   bool
 	// rooms are as they were when the command began.
-	rooms []room.Status
+	rooms []observe.Status
 }
 
 type unreachableError struct{ error }

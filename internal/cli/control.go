@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
 
@@ -31,7 +32,7 @@ type passesReply struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
-func gateCommand(name string, gate room.Gate, short string) *cobra.Command {
+func gateCommand(name string, gate live.Gate, short string) *cobra.Command {
 	var message string
 	cmd := roomCommand(&cobra.Command{Use: name + " [room]", Short: short}, func(in *invocation) error {
 		// Set the message first: a waiting page stops checking in once it learns that the gate is closed.
@@ -40,7 +41,7 @@ func gateCommand(name string, gate room.Gate, short string) *cobra.Command {
 				return err
 			}
 		}
-		return callAndPrint(in, http.MethodPut, "/gate", map[string]room.Gate{"gate": gate}, in.printStatus)
+		return callAndPrint(in, http.MethodPut, "/gate", map[string]live.Gate{"gate": gate}, in.printStatus)
 	})
 	cmd.Flags().StringVarP(&message, "message", "m", "", "Also set the message for those who wait")
 	return cmd

@@ -14,14 +14,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
 // maxFileRead is one byte more than the API accepts, so that it refuses a longer file as too long.
 const maxFileRead = 1<<20 + 1
 
-func (in *invocation) printSettings(reply room.LiveSettings) {
+func (in *invocation) printSettings(reply live.Settings) {
 	rows := [][]any{{"OPTION", "VALUE", ""}}
 	for _, option := range settings.Options {
 		value, live := reply.Settings[option.Name]

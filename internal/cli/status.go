@@ -14,7 +14,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/advice"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 )
 
 const (
@@ -34,11 +35,11 @@ func (in *invocation) printTable(rows ...[]any) {
 	_ = out.Flush() // nowhere is left to report it
 }
 
-func (in *invocation) printStatuses(statuses ...room.Status) {
+func (in *invocation) printStatuses(statuses ...observe.Status) {
 	rows := [][]any{{"ROOM", "MODE", "GATE", "CAPACITY", "INSIDE", "CALLED", "WAITING", "WAIT", "ADMITTED/MIN", ""}}
 	for _, s := range statuses {
 		var wait any = time.Duration(s.ETASeconds) * time.Second
-		if s.Gate == room.Paused || s.Gate == room.Closed {
+		if s.Gate == live.Paused || s.Gate == live.Closed {
 			wait = "-"
 		}
 		rows = append(rows, []any{
@@ -55,10 +56,10 @@ func (in *invocation) printStatuses(statuses ...room.Status) {
 	}
 }
 
-func (in *invocation) printStatus(status room.Status) { in.printStatuses(status) }
+func (in *invocation) printStatus(status observe.Status) { in.printStatuses(status) }
 
 // statusNote returns the most pressing remark on a room, if there is one.
-func statusNote(s room.Status) string {
+func statusNote(s observe.Status) string {
 	if s.Store != nil && !s.Store.Up {
 		return fmt.Sprintf("store down for %d s, failing %s: %s", s.Store.DownSeconds, s.Store.OnError, s.Store.Error)
 	}

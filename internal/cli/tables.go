@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
 var tableFlags = []struct{ name, parameter, help string }{
@@ -31,7 +31,7 @@ var tableFlags = []struct{ name, parameter, help string }{
 	{"page-size", "page_size", "For pdf: a3, a4, a5, letter or legal"},
 }
 
-func tableCommand(table room.TableName, short string) *cobra.Command {
+func tableCommand(table tables.Name, short string) *cobra.Command {
 	var output string
 	cmd := roomCommand(&cobra.Command{Use: string(table) + " [room]", Short: short}, func(in *invocation) error {
 		query := url.Values{}
@@ -60,7 +60,7 @@ type listingReply struct {
 }
 
 // shownColumns returns the columns that --columns names, each once, or else all. The API has checked the names.
-func shownColumns(table room.TableName, asked string) (columns []string) {
+func shownColumns(table tables.Name, asked string) (columns []string) {
 	for name := range strings.FieldsSeq(strings.ToLower(strings.ReplaceAll(asked, ",", " "))) {
 		if !slices.Contains(columns, name) {
 			columns = append(columns, name)
@@ -84,7 +84,7 @@ func (in *invocation) printListing(columns []string, reply listingReply) {
 	in.PrintErrf("%d of %d rows\n", len(reply.Rows), reply.Total)
 }
 
-func (in *invocation) export(table room.TableName, query url.Values, output string) error {
+func (in *invocation) export(table tables.Name, query url.Values, output string) error {
 	query.Set("format", cmp.Or(query.Get("format"), output[strings.LastIndex(output, ".")+1:]))
 	query.Set("limit", cmp.Or(query.Get("limit"), "all"))
 	binary := slices.Contains([]string{"xlsx", "pdf"}, strings.ToLower(query.Get("format")))

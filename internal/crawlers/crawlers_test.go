@@ -1,10 +1,8 @@
 package crawlers
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/netip"
 	"os"
@@ -19,6 +17,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 	"pgregory.net/rapid"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/records/recordstest"
 )
 
 const (
@@ -98,7 +98,7 @@ type world struct {
 	mu      sync.Mutex
 	reply   string // empty hangs
 	calls   int
-	records map[string][]byte
+	storage recordstest.Storage
 	logs    *observer.ObservedLogs
 }
 
@@ -112,22 +112,6 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, r.Context().Err()
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(reply))}, nil
-}
-
-func (w *world) Load(_ context.Context, key string) ([]byte, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.records[key] == nil {
-		return nil, fs.ErrNotExist
-	}
-	return w.records[key], nil
-}
-
-func (w *world) Store(_ context.Context, key string, value []byte) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.records[key] = value
-	return nil
 }
 
 func (w *world) serves(reply string) {
@@ -144,7 +128,7 @@ func (w *world) start(previous *Ranges) *Ranges {
 	client.Transport = w
 	core, logs := observer.New(zap.WarnLevel)
 	w.logs = logs
-	r := start(Sources{urls: []string{listURL}, onDemand: true}, previous, w, client, zap.New(core))
+	r := start(Sources{urls: []string{listURL}, onDemand: true}, previous, &w.storage, client, zap.New(core))
 	w.Cleanup(r.Stop)
 	return r
 }
@@ -161,7 +145,7 @@ func (w *world) after(d time.Duration, r *Ranges, calls int, known bool) {
 }
 
 func inWorld(t *testing.T, test func(w *world)) {
-	synctest.Test(t, func(t *testing.T) { test(&world{T: t, reply: goodList, records: map[string][]byte{}}) })
+	synctest.Test(t, func(t *testing.T) { test(&world{T: t, reply: goodList}) })
 }
 
 func TestListsAreFetchedOnDemandStoredAndRefreshedDaily(t *testing.T) {
@@ -222,7 +206,7 @@ func TestStoredRecords(t *testing.T) {
 	for record, opens := range map[string]bool{string(fixture): true, "{": false, `{"version":1,"prefixes":["0.0.0.0/0"]}`: false} {
 		inWorld(t, func(w *world) {
 			// The key is part of the format too.
-			w.records["waiting_room.crawlers/b5d944e21715789749a3d8964b93c528.json"] = []byte(record)
+			w.storage.Put("waiting_room.crawlers/b5d944e21715789749a3d8964b93c528.json", []byte(record))
 			w.after(time.Hour, w.start(nil), 0, opens)
 			if (w.logs.Len() == 0) != opens {
 				w.Errorf("%d warnings for %s", w.logs.Len(), record)

@@ -3,7 +3,6 @@ package crawlers
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
 )
 
 const (
@@ -21,7 +22,6 @@ const (
 	firstRetry      = 30 * time.Second
 	slowestRetry    = time.Hour
 	downloadTimeout = 30 * time.Second
-	recordVersion   = 1
 )
 
 // download is the state of one list.
@@ -32,7 +32,6 @@ type download struct {
 }
 
 type record struct {
-	Version   int       `json:"version"`
 	URL       string    `json:"url"` // for whoever looks into the storage
 	FetchedAt time.Time `json:"fetched_at"`
 	Prefixes  []string  `json:"prefixes"`
@@ -40,6 +39,10 @@ type record struct {
 
 func storageKey(url string) string {
 	return fmt.Sprintf("waiting_room.crawlers/%.16x.json", sha256.Sum256([]byte(url)))
+}
+
+func fileOf(url string) *records.File[record] {
+	return records.NewFile(storageKey(url), records.Format[record]{Version: 1})
 }
 
 func newClient() *http.Client {
@@ -126,13 +129,9 @@ func (r *Ranges) fetch(ctx context.Context, address string) ([]netip.Prefix, err
 func (r *Ranges) load(ctx context.Context, url string) (download, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	raw, err := r.storage.Load(ctx, storageKey(url))
+	stored, err := fileOf(url).Load(ctx, r.storage)
 	if err != nil {
 		return download{}, err
-	}
-	var stored record
-	if json.Unmarshal(raw, &stored) != nil || stored.Version != recordVersion {
-		return download{}, fmt.Errorf("it is damaged or not of version %d", recordVersion)
 	}
 	prefixes, err := parseRanges(stored.Prefixes)
 	if err != nil {
@@ -146,13 +145,9 @@ func (r *Ranges) load(ctx context.Context, url string) (download, error) {
 func (r *Ranges) store(ctx context.Context, url string, prefixes []netip.Prefix) error {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	stored := record{Version: recordVersion, URL: withoutSecrets(url), FetchedAt: time.Now().UTC()}
+	stored := record{URL: withoutSecrets(url), FetchedAt: time.Now().UTC()}
 	for _, prefix := range prefixes {
 		stored.Prefixes = append(stored.Prefixes, prefix.String())
 	}
-	raw, err := json.Marshal(stored)
-	if err != nil {
-		return err
-	}
-	return r.storage.Store(ctx, storageKey(url), raw)
+	return fileOf(url).Save(ctx, r.storage, stored)
 }

@@ -10,21 +10,17 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
 )
 
 // firstWait is how long after the first demand a crawler's request may wait for the lists.
 const firstWait = 2 * time.Second
 
-// Storage is the part of Caddy's storage that keeps downloaded lists.
-type Storage interface {
-	Load(ctx context.Context, key string) ([]byte, error)
-	Store(ctx context.Context, key string, value []byte) error
-}
-
 // Ranges is the addresses that verified bots come from. It is safe for concurrent use.
 type Ranges struct {
 	fixed   []netip.Prefix
-	storage Storage
+	storage records.Storage
 	client  *http.Client
 	log     *zap.Logger
 	stop    context.CancelFunc
@@ -45,12 +41,15 @@ type Ranges struct {
 
 // Start follows the sources in the background until Stop. It carries on from
 // previous, which may be nil, so that a reload loses no list and repeats no download.
-func Start(sources Sources, previous *Ranges, storage Storage, log *zap.Logger) *Ranges {
+func Start(sources Sources, previous *Ranges, storage records.Storage, log *zap.Logger) *Ranges {
 	return start(sources, previous, storage, newClient(), log)
 }
 
-func start(sources Sources, previous *Ranges, storage Storage, client *http.Client, log *zap.Logger) *Ranges {
-	r := &Ranges{fixed: sources.fixed, storage: storage, client: client, log: log, demanded: make(chan struct{}), lists: map[string]download{}}
+func start(sources Sources, previous *Ranges, storage records.Storage, client *http.Client, log *zap.Logger) *Ranges {
+	r := &Ranges{
+		fixed: sources.fixed, storage: storage, client: client, log: log,
+		demanded: make(chan struct{}), lists: map[string]download{},
+	}
 	var running context.Context
 	running, r.stop = context.WithCancel(context.Background())
 	r.settled, r.settle = context.WithCancel(running)
@@ -94,7 +93,9 @@ func (r *Ranges) Expect(userAgent string) {
 // Contains reports whether an address is a verified bot's.
 func (r *Ranges) Contains(address netip.Addr) bool {
 	merged, address := *r.merged.Load(), address.Unmap()
-	after, exact := slices.BinarySearchFunc(merged, address, func(p netip.Prefix, a netip.Addr) int { return p.Addr().Compare(a) })
+	after, exact := slices.BinarySearchFunc(merged, address, func(p netip.Prefix, a netip.Addr) int {
+		return p.Addr().Compare(a)
+	})
 	return exact || after > 0 && merged[after-1].Contains(address)
 }
 

@@ -18,7 +18,8 @@ func cookieValues(headers []string, name string) iter.Seq[string] {
 				value, others, _ := strings.Cut(after, ";")
 				before = strings.TrimSpace(before)
 				value, named := strings.CutPrefix(value, "=")
-				if named && (before == "" || strings.HasSuffix(before, ";")) && !yield(strings.Trim(strings.TrimSpace(value), `"`)) {
+				isWholeName := named && (before == "" || strings.HasSuffix(before, ";"))
+				if isWholeName && !yield(strings.Trim(strings.TrimSpace(value), `"`)) {
 					return
 				}
 				rest = others

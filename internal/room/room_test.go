@@ -12,7 +12,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/records/recordstest"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
 // inVirtualTime runs a test on a room of one seat, under a clock that jumps when all is idle.
@@ -20,41 +23,44 @@ func inVirtualTime(t *testing.T, test func(t *testing.T, r *Room, start func()))
 	synctest.Test(t, func(t *testing.T) {
 		r := New("shop", zap.NewNop())
 		defer r.Close()
-		test(t, r, func() { r.Apply(configOf("mode active capacity 1"), Host{Storage: newStorage(), Log: zap.NewNop()}) })
+		test(t, r, func() {
+			r.Apply(configOf("mode active capacity 1"), Host{Storage: new(recordstest.Storage), Log: zap.NewNop()})
+		})
 	})
 }
 
-func configOf(options string) Config {
+func configOf(options string) settings.Config {
 	given := settings.Given{}
 	for pair := range slices.Chunk(strings.Fields(options), 2) {
 		given[pair[0]] = pair[1:]
 	}
-	return Config{Given: given}
+	return settings.Config{Given: given}
 }
 
-func withTicket(d Decision) Visitor { return Visitor{Cookies: []string{d.CookieName + "=" + d.Ticket}} }
+func withTicket(d Decision) *Visitor {
+	return &Visitor{Cookies: []string{d.CookieName + "=" + d.Ticket}}
+}
 
 func TestFirstRequestWaitsForTheRoomButNotForEver(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *Room, _ func()) {
 		began := time.Now()
 		r.IsBot(&Visitor{})
-		if got := r.Visit(Visitor{}); got.Uncounted != RoomOff || time.Since(began) != startTimeout {
+		if got := r.Visit(&Visitor{}); got.Uncounted != observe.RoomOff || time.Since(began) != startTimeout {
 			t.Errorf("a room that never started decided %+v after %v", got, time.Since(began))
 		}
 	})
 	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
 		time.AfterFunc(time.Second, start)
-		if got := r.Visit(Visitor{}); got.Uncounted != "" || got.Ticket == "" {
+		if got := r.Visit(&Visitor{}); got.Uncounted != "" || got.Ticket == "" {
 			t.Errorf("a room that was starting decided %+v", got)
 		}
 	})
 }
 
-func TestKeeperHoldsASeatUntilItStops(t *testing.T) {
+func TestOpenRequestHoldsASeatUntilItCloses(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
 		start()
-		var keeper Keeper
-		keeper.Start(r, r.Visit(Visitor{}).Claim.ID)
+		request := r.Open(r.Visit(&Visitor{}).Claim.ID)
 		insideAfter := func(d time.Duration, want int) {
 			<-time.After(d)
 			if got, _ := r.Status(); got.Inside != want {
@@ -62,7 +68,7 @@ func TestKeeperHoldsASeatUntilItStops(t *testing.T) {
 			}
 		}
 		insideAfter(20*time.Minute+9*time.Second, 1)
-		keeper.Stop()
+		request.Close()
 		insideAfter(299*time.Second, 1)
 		insideAfter(2*time.Second, 0)
 	})
@@ -71,16 +77,16 @@ func TestKeeperHoldsASeatUntilItStops(t *testing.T) {
 func TestLongListingLetsVisitorsInBetweenAndEnds(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *Room, start func()) {
 		start()
-		r.Visit(Visitor{})
+		r.Visit(&Visitor{})
 		join := func() {
 			<-time.After(time.Microsecond)
-			r.Visit(withTicket(r.Visit(Visitor{})))
+			r.Visit(withTicket(r.Visit(&Visitor{})))
 		}
 		const length = 3*admission.MaxPage + 1
 		for range length {
 			join()
 		}
-		listing, _ := r.List(Queue, 0, math.MaxInt)
+		listing, _ := r.List(tables.Queue, 0, math.MaxInt)
 		listed := 0
 		for row, err := range listing.Rows {
 			join()

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
@@ -21,10 +23,14 @@ func (r *Room) Amend(stay *Stay, how admission.Purpose, keep time.Duration) (coo
 	if s.Mode != settings.Active || stay.Claim.SeatUntil == 0 {
 		return "", ""
 	}
-	verdict := s.tables.Visit(now(), admission.Request{Claim: stay.Claim, HasTicket: stay.HadTicket, Purpose: how, Keep: keep})
+	request := admission.Request{Claim: stay.Claim, HasTicket: stay.HadTicket, Purpose: how, Keep: keep}
+	verdict := s.tables.Visit(clock.Now(), request)
 	if !verdict.Renew {
 		return "", ""
 	}
 	stay.Claim = verdict.Claim
 	return s.CookieName, s.signer.Sign(stay.Claim, admission.Pass{}, stay.Client)
 }
+
+// Open holds a visitor's seat until the request is closed.
+func (r *Room) Open(id admission.ID) *tables.OpenRequest { return r.runner.Open(id) }

@@ -17,6 +17,9 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/records/recordstest"
 )
 
 const liveKey = "waiting_room/shop/live.json"
@@ -25,14 +28,14 @@ const liveKey = "waiting_room/shop/live.json"
 type operator struct {
 	*testing.T
 	room    *Room
-	storage *mapStorage
+	storage *recordstest.Storage
 	logs    *observer.ObservedLogs
 	events  chan string
 }
 
 func asOperator(t *testing.T, test func(o *operator)) {
 	synctest.Test(t, func(t *testing.T) {
-		o := &operator{T: t, room: New("shop", zap.NewNop()), storage: newStorage(), events: make(chan string, 100)}
+		o := &operator{T: t, room: New("shop", zap.NewNop()), storage: new(recordstest.Storage), events: make(chan string, 100)}
 		defer func() { o.room.Close() }()
 		test(o)
 	})
@@ -55,7 +58,7 @@ func (o *operator) change(options string) (warning string, err error) {
 	if err := json.Unmarshal([]byte(options), &fields); err != nil {
 		o.Fatal(err)
 	}
-	return o.room.Change("a test", fields)
+	return o.room.Live.Set("a test", fields)
 }
 
 func (o *operator) set(options string) {
@@ -116,7 +119,7 @@ func TestChangeIsAllOrNothing(t *testing.T) {
 		for bad, want := range map[string]string{
 			`"refresh":"1s"`: "from 3s", `"surge":true`: `surge "true"`, `"secret":"x"`: "not a live option", `"cap":1`: "unknown option", `"turn_validity":"6m"`: "raise abandon_after",
 		} {
-			if _, err := o.change(`{"capacity":5,` + bad + `}`); !errors.As(err, new(RefusedError)) || !strings.Contains(err.Error(), want) {
+			if _, err := o.change(`{"capacity":5,` + bad + `}`); !errors.As(err, new(live.RefusedError)) || !strings.Contains(err.Error(), want) {
 				o.Errorf("%s gave %v", bad, err)
 			}
 		}
@@ -127,12 +130,12 @@ func TestChangeIsAllOrNothing(t *testing.T) {
 func TestChangeTakesEffectWhileStorageIsDownAndIsStoredByTheNextLoad(t *testing.T) {
 	asOperator(t, func(o *operator) {
 		o.load("")
-		o.storage.failure = errors.New("disk full")
-		if warning, err := o.room.SetGate("a test", "Released"); err != nil || !strings.Contains(warning, "disk full") {
+		o.storage.Fail(errors.New("disk full"))
+		if warning, err := o.room.Live.SetGate("a test", "Released"); err != nil || !strings.Contains(warning, "disk full") {
 			o.Errorf("got %q, %v", warning, err)
 		}
 		o.want("1000 released []")
-		o.storage.failure = nil
+		o.storage.Fail(nil)
 		o.load("")
 		o.restart("")
 		o.want("1000 released []")
@@ -141,7 +144,8 @@ func TestChangeTakesEffectWhileStorageIsDownAndIsStoredByTheNextLoad(t *testing.
 
 func TestVersion1LiveRecordOpens(t *testing.T) {
 	asOperator(t, func(o *operator) {
-		o.storage.records[liveKey], _ = os.ReadFile("testdata/live-v1.json")
+		fixture, _ := os.ReadFile("testdata/live-v1.json")
+		o.storage.Put(liveKey, fixture)
 		o.load("capacity 1")
 		o.want("50 paused [capacity message]")
 		if s := o.room.current(); s.Message != "Back at nine" || s.ClearedAt != 9e17 {
@@ -156,12 +160,12 @@ func TestDamagedLiveRecordIsSetAside(t *testing.T) {
 		`{"version":1,"overrides":{"capacity":{"value":"0","config":"1000"}}}`, `{"version":1,"overrides":{"secret":{"value":"x"}}}`,
 	} {
 		asOperator(t, func(o *operator) {
-			o.storage.records[liveKey] = []byte(record)
+			o.storage.Put(liveKey, []byte(record))
 			o.load("")
 			o.want("1000 normal []")
 			o.wantLogged("set aside")
-			if aside, kept := o.storage.records[liveKey+".damaged-20000101T000000"]; !kept || string(aside) != record || o.storage.records[liveKey] != nil {
-				o.Errorf("storage holds %s", o.storage.records)
+			if aside := o.storage.Get(liveKey + ".damaged-20000101T000000"); aside == nil || string(aside) != record || o.storage.Get(liveKey) != nil {
+				o.Errorf("set aside %q, and left %q", aside, o.storage.Get(liveKey))
 			}
 		})
 	}
@@ -170,15 +174,15 @@ func TestDamagedLiveRecordIsSetAside(t *testing.T) {
 func TestBacklogAlertDoesNotFlap(t *testing.T) {
 	asOperator(t, func(o *operator) {
 		o.load("mode active capacity 1 backlog_alert 10")
-		o.room.Visit(Visitor{})
+		o.room.Visit(&Visitor{})
 		var line []Decision
 		hold := func(waiting int, d time.Duration, want string) {
 			o.Helper()
 			for len(line) < waiting {
-				line = append(line, o.room.Visit(withTicket(o.room.Visit(Visitor{}))))
+				line = append(line, o.room.Visit(withTicket(o.room.Visit(&Visitor{}))))
 			}
 			for ; len(line) > waiting; line = line[1:] {
-				_, _ = o.room.current().tables.RemoveWaiters(now(), []admission.ID{line[0].Claim.ID}, false)
+				_, _ = o.room.current().tables.RemoveWaiters(clock.Now(), []admission.ID{line[0].Claim.ID}, false)
 			}
 			<-time.After(d)
 			synctest.Wait()
@@ -206,8 +210,8 @@ func TestBacklogAlertDoesNotFlap(t *testing.T) {
 func TestTurningTheRoomOffAndOnStartsNoRecovery(t *testing.T) {
 	asOperator(t, func(o *operator) {
 		o.load("mode active capacity 1")
-		o.room.Visit(Visitor{})
-		waiter := withTicket(o.room.Visit(Visitor{}))
+		o.room.Visit(&Visitor{})
+		waiter := withTicket(o.room.Visit(&Visitor{}))
 		for _, mode := range []string{"off", "monitor", "active"} {
 			o.set(`{"mode":"` + mode + `"}`)
 		}
@@ -221,9 +225,9 @@ func TestRecordThatWasUnreadableAtTheStartIsNotOverwritten(t *testing.T) {
 	asOperator(t, func(o *operator) {
 		o.load("")
 		o.set(`{"surge":5}`)
-		o.storage.failure = errors.New("down")
+		o.storage.Fail(errors.New("down"))
 		o.restart("")
-		o.storage.failure = nil
+		o.storage.Fail(nil)
 		o.set(`{"capacity":7}`)
 		o.want("7 normal [capacity surge]")
 	})
@@ -233,7 +237,7 @@ func TestReloadLeavesAnotherInstancesChangeInStorage(t *testing.T) {
 	asOperator(t, func(o *operator) {
 		o.load("")
 		o.set(`{"surge":5}`)
-		o.storage.records[liveKey] = []byte(`{"version":1,"gate":"closed"}`)
+		o.storage.Put(liveKey, []byte(`{"version":1,"gate":"closed"}`))
 		o.load("")
 		o.restart("")
 		o.want("1000 closed []")
@@ -242,7 +246,7 @@ func TestReloadLeavesAnotherInstancesChangeInStorage(t *testing.T) {
 
 // gatedStorage lets each write through when the test says so.
 type gatedStorage struct {
-	*mapStorage
+	*recordstest.Storage
 	begun, proceed chan struct{}
 }
 
@@ -251,25 +255,25 @@ func (s gatedStorage) Store(ctx context.Context, key string, value []byte) error
 		s.begun <- struct{}{}
 		<-s.proceed
 	}
-	return s.mapStorage.Store(ctx, key, value)
+	return s.Storage.Store(ctx, key, value)
 }
 
 func TestSlowWriteNeitherDelaysNorOverwritesALaterChange(t *testing.T) {
-	storage, r := gatedStorage{newStorage(), make(chan struct{}), make(chan struct{})}, New("shop", zap.NewNop())
+	storage, r := gatedStorage{new(recordstest.Storage), make(chan struct{}), make(chan struct{})}, New("shop", zap.NewNop())
 	defer r.Close()
 	r.Apply(configOf(""), Host{Storage: storage, Log: zap.NewNop()})
 	var changes sync.WaitGroup
-	changes.Go(func() { _, _ = r.SetGate("a test", "released") })
+	changes.Go(func() { _, _ = r.Live.SetGate("a test", "released") })
 	<-storage.begun
-	changes.Go(func() { _, _ = r.SetGate("a test", "paused") })
-	for r.current().live.Gate != Paused {
+	changes.Go(func() { _, _ = r.Live.SetGate("a test", "paused") })
+	for r.current().record.Gate != live.Paused {
 		runtime.Gosched()
 	}
 	storage.proceed <- struct{}{}
 	<-storage.begun
 	storage.proceed <- struct{}{}
 	changes.Wait()
-	if got := string(storage.records[liveKey]); !strings.Contains(got, "paused") {
+	if got := string(storage.Get(liveKey)); !strings.Contains(got, "paused") {
 		t.Errorf("stored %s", got)
 	}
 }

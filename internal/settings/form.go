@@ -21,13 +21,3 @@ func Form() (fields []Field) {
 	}
 	return fields
 }
-
-func (k kind) explained(help string) kind {
-	k.help = help
-	return k
-}
-
-func (k kind) suggesting(value string) kind {
-	k.suggested = value
-	return k
-}

@@ -21,7 +21,7 @@ func FuzzLiveChange(f *testing.F) {
 		if err != nil {
 			return
 		}
-		exported, err := json.Marshal(accepted.Over(config).LiveJSON())
+		exported, err := json.Marshal(accepted.AppliedTo(config).LiveJSON())
 		if err != nil || accepted.Check() != nil || json.Unmarshal(exported, &change) != nil {
 			t.Fatalf("%v: %v, %v", accepted, err, accepted.Check())
 		}

@@ -74,7 +74,8 @@ func (g Given) SetJSON(option Option, raw json.RawMessage) error {
 func (g Given) JSON() map[string]any {
 	fields := make(map[string]any, len(g))
 	for name, words := range g {
-		switch option, _ := Lookup(name); {
+		option, _ := Lookup(name)
+		switch {
 		case option.list:
 			fields[name] = words
 		case option.number:
@@ -107,7 +108,8 @@ func (g Given) Difference(other Given) string {
 	for _, option := range Options {
 		here, there := g[option.Name], other[option.Name]
 		if !slices.Equal(here, there) {
-			return fmt.Sprintf("%s is %s here and %s", option.Name, option.describe(here, "one value"), option.describe(there, "another"))
+			return fmt.Sprintf("%s is %s here and %s",
+				option.Name, option.describe(here, "one value"), option.describe(there, "another"))
 		}
 	}
 	return ""

@@ -22,8 +22,7 @@ type kind struct {
 	// parse stores one word in the settings, and returns it in its usual spelling.
 	parse func(s *Settings, text string) (canonical string, ok bool)
 
-	help, suggested string
-	choices         []string
+	choices []string
 
 	number   bool // unquoted in JSON
 	duration bool // a JSON number is nanoseconds, as elsewhere in Caddy
@@ -69,7 +68,8 @@ func count(field func(*Settings) *int, least int) kind {
 }
 
 func rate(field func(*Settings) *float64) kind {
-	return kind{want: "a number per second such as 5 or 0.5, or 0 for no limit", number: true, parse: func(s *Settings, text string) (string, bool) {
+	want := "a number per second such as 5 or 0.5, or 0 for no limit"
+	return kind{want: want, number: true, parse: func(s *Settings, text string) (string, bool) {
 		n, err := strconv.ParseFloat(text, 64)
 		*field(s) = n
 		return strconv.FormatFloat(n, 'g', -1, 64), err == nil && n >= 0 && !math.IsInf(n, 0)
@@ -117,7 +117,8 @@ func moment(field func(*Settings) *admission.Time) kind {
 }
 
 func plainText(field func(*Settings) *string, most int) kind {
-	return kind{want: fmt.Sprintf("up to %d characters of text", most), parse: func(s *Settings, text string) (string, bool) {
+	want := fmt.Sprintf("up to %d characters of text", most)
+	return kind{want: want, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
 		return text, utf8.ValidString(text) && utf8.RuneCountInString(text) <= most
 	}}
@@ -131,7 +132,8 @@ func list(field func(*Settings) *[]string, want string) kind {
 }
 
 func placeholder(field func(*Settings) *string) kind {
-	return kind{want: "a placeholder such as {cookie.session}", parse: func(s *Settings, text string) (string, bool) {
+	want := "a placeholder such as {cookie.session}"
+	return kind{want: want, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
 		return text, strings.Contains(text, "{") && strings.Contains(text, "}")
 	}}
@@ -156,7 +158,8 @@ func webhook(field func(*Settings) *string) kind {
 
 // The word memory names the default. A URL is read in full only at load, when its placeholders are known.
 func storeURL(field func(*Settings) *string) kind {
-	return kind{want: "a valkey://, valkeys://, redis:// or rediss:// URL, or memory", secret: true, parse: func(s *Settings, text string) (string, bool) {
+	want := "a valkey://, valkeys://, redis:// or rediss:// URL, or memory"
+	return kind{want: want, secret: true, parse: func(s *Settings, text string) (string, bool) {
 		if strings.EqualFold(text, "memory") {
 			return "memory", true
 		}
@@ -180,7 +183,8 @@ func secrets(field func(*Settings) *[]string) kind {
 }
 
 func cookieName(field func(*Settings) *string) kind {
-	return kind{want: "a name of up to 100 letters, digits, - and _", parse: func(s *Settings, text string) (string, bool) {
+	want := "a name of up to 100 letters, digits, - and _"
+	return kind{want: want, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
 		return text, len(text) <= 100 && (&http.Cookie{Name: text}).Valid() == nil
 	}}

@@ -45,7 +45,8 @@ func LookupLive(name string) (Option, error) {
 		return option, fmt.Errorf("%s is not a live option: change it in the config, and reload", name)
 	}
 	if !known {
-		return option, fmt.Errorf("unknown option %.100q: want %s", name, OneOf(slices.Sorted(maps.Keys(Given{}.LiveJSON()))))
+		liveNames := slices.Sorted(maps.Keys(Given{}.LiveJSON()))
+		return option, fmt.Errorf("unknown option %.100q: want %s", name, OneOf(liveNames))
 	}
 	return option, nil
 }
@@ -53,8 +54,8 @@ func LookupLive(name string) (Option, error) {
 // Names lists the overridden options in order.
 func (o Overrides) Names() []string { return append([]string{}, slices.Sorted(maps.Keys(o))...) }
 
-// Over returns the config with the overrides in place.
-func (o Overrides) Over(config Given) Given {
+// AppliedTo returns the config with the overrides in place.
+func (o Overrides) AppliedTo(config Given) Given {
 	merged := Given{}
 	maps.Copy(merged, config)
 	for name, override := range o {
@@ -82,7 +83,7 @@ func (o Overrides) With(config Given, change map[string]json.RawMessage) (Overri
 			next[name] = Override{Value: asked.Text(option), Config: config.Text(option)}
 		}
 	}
-	_, err := next.Over(config).Resolve()
+	_, err := next.AppliedTo(config).Resolve()
 	return next, err
 }
 
@@ -100,11 +101,12 @@ func (o Overrides) Check() error {
 	return nil
 }
 
-// Under returns the overrides that outlast a new config, and why each of the others ends.
-func (o Overrides) Under(config Given) (kept Overrides, ended map[string]string) {
+// Surviving returns the overrides that outlast a new config, and why each of the others ends.
+func (o Overrides) Surviving(config Given) (kept Overrides, ended map[string]string) {
 	kept, ended = Overrides{}, map[string]string{}
 	for name, override := range o {
-		if option, _ := Lookup(name); config.Text(option) == override.Config {
+		option, _ := Lookup(name)
+		if config.Text(option) == override.Config {
 			kept[name] = override
 		} else {
 			ended[name] = "the config's own value has changed"
@@ -112,7 +114,7 @@ func (o Overrides) Under(config Given) (kept Overrides, ended map[string]string)
 	}
 	// The config is sound by itself, so each clash has an override in it.
 	for {
-		_, err := kept.Over(config).Resolve()
+		_, err := kept.AppliedTo(config).Resolve()
 		clash, clashes := errors.AsType[*ClashError](err)
 		if !clashes {
 			return kept, ended

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
 )
 
 // Report is what a node tells the others each second.

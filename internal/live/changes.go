@@ -1,0 +1,93 @@
+package live
+
+import (
+	"encoding/json"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// These are the changes that an operator can make. Each takes who makes it, for the log,
+// and returns a warning if it is in force but could not be stored or shared.
+
+// Set changes live options, all or none. A null returns one to the config's value.
+func (c *Control) Set(by string, options map[string]json.RawMessage) (warning string, err error) {
+	return c.make("settings changed", by, func(config settings.Given, record *Record) ([]zap.Field, error) {
+		next, err := record.Overrides.With(config, options)
+		if err != nil {
+			return nil, RefusedError{err}
+		}
+		details := describeChange(config, record.Overrides, next)
+		record.Overrides = next
+		return details, nil
+	})
+}
+
+// Reset returns every option to the config's value.
+func (c *Control) Reset(by string) (warning string, err error) {
+	const what = "settings returned to the config"
+	return c.make(what, by, func(config settings.Given, record *Record) ([]zap.Field, error) {
+		details := describeChange(config, record.Overrides, nil)
+		record.Overrides = nil
+		return details, nil
+	})
+}
+
+// SetGate moves the gate. The name is read in any letter case.
+func (c *Control) SetGate(by, name string) (warning string, err error) {
+	return c.make("gate changed", by, func(_ settings.Given, record *Record) ([]zap.Field, error) {
+		from, to := record.CurrentGate(), Gate(strings.ToLower(name))
+		if _, known := gates[to]; !known {
+			return nil, Refuse("gate %.100q: want normal, released, paused or closed", name)
+		}
+		record.Gate = to
+		return []zap.Field{zap.String("from", string(from)), zap.String("to", string(to))}, nil
+	})
+}
+
+// Clear voids every ticket so far. It calls empty once, which empties the tables and returns when it did.
+func (c *Control) Clear(by string, empty func() (admission.Time, error)) (warning string, err error) {
+	var clearedAt admission.Time
+	return c.make("room cleared", by, func(_ settings.Given, record *Record) (_ []zap.Field, err error) {
+		if clearedAt == 0 {
+			clearedAt, err = empty()
+		}
+		record.ClearedAt = max(record.ClearedAt, clearedAt)
+		return nil, err
+	})
+}
+
+func describeChange(config settings.Given, from, to settings.Overrides) []zap.Field {
+	before, after := from.AppliedTo(config), to.AppliedTo(config)
+	changes := map[string]any{}
+	for _, option := range settings.Options {
+		if option.Live && before.Text(option) != after.Text(option) {
+			changes[option.Name] = map[string]string{"from": before.Text(option), "to": after.Text(option)}
+		}
+	}
+	return []zap.Field{zap.Any("changes", changes)}
+}
+
+// Settings are the live options in force, as the API gives them.
+type Settings struct {
+	Settings   map[string]any `json:"settings"`
+	Overridden []string       `json:"overridden"`
+	// Config has the config's own value for each that is overridden.
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// Settings describes the live options under this record.
+func (r *Record) Settings(config settings.Given) Settings {
+	described := Settings{
+		Settings:   r.Overrides.AppliedTo(config).LiveJSON(),
+		Overridden: r.Overrides.Names(),
+		Config:     map[string]string{},
+	}
+	for name, override := range r.Overrides {
+		described.Config[name] = override.Config
+	}
+	return described
+}

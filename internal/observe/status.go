@@ -1,0 +1,100 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// Status is a room's state, as the admin API gives it.
+type Status struct {
+	Name               string        `json:"name"`
+	Mode               settings.Mode `json:"mode"`
+	Gate               live.Gate     `json:"gate"`
+	Capacity           int           `json:"capacity"`
+	Surge              int           `json:"surge"`
+	Inside             int           `json:"inside"`
+	Called             int           `json:"called"`
+	Active             int           `json:"active"`
+	Waiting            int           `json:"waiting"`
+	AdmittedLastMinute int           `json:"admitted_last_minute"`
+	ETASeconds         int           `json:"eta_seconds"`
+	TicketsOut         int           `json:"tickets_out"`
+	TicketsRejected    uint64        `json:"tickets_rejected"`
+	RejectedLastMinute uint64        `json:"tickets_rejected_last_minute"`
+	ConditionalPages   int           `json:"conditional_pages"`
+	// HoldSeconds is how much longer nobody is admitted, while the tables fill again after a restart or an outage.
+	HoldSeconds int `json:"hold_seconds"`
+	// OpensAt is there until that time has come. NotOpen says that everyone already has to wait for it.
+	OpensAt        time.Time `json:"opens_at,omitzero"`
+	OpensInSeconds int       `json:"opens_in_seconds,omitempty"`
+	NotOpen        bool      `json:"not_open,omitempty"`
+	// Backlog says that the backlog alert is on.
+	Backlog bool `json:"backlog"`
+	// Rehearsal is nil unless the mode is monitor.
+	*Rehearsal
+	// Store is nil for a room in memory. While it is down, the figures are the last that were known.
+	Store *StoreStatus `json:"store,omitempty"`
+}
+
+// Rehearsal is what an active room would be doing.
+type Rehearsal struct {
+	Population int  `json:"population"`
+	WouldAdmit int  `json:"would_admit"`
+	WouldQueue int  `json:"would_queue"`
+	Saturated  bool `json:"saturated"`
+}
+
+// StoreStatus is how a node fares with its store.
+type StoreStatus struct {
+	Up bool `json:"up"`
+	// DownSeconds and Error say for how long it has not been, and why.
+	DownSeconds int    `json:"down_seconds,omitempty"`
+	Error       string `json:"error,omitempty"`
+	OnError     string `json:"on_store_error"`
+	// Nodes includes this one.
+	Nodes    int      `json:"nodes"`
+	Warnings []string `json:"warnings"`
+}
+
+// Status joins the rules in force, the tables' counts and what the observer has seen.
+// The caller adds what only it knows: the gate's name, the pages and the store.
+func (o *Observer) Status(now admission.Time, rules *settings.Settings, counts admission.Status) Status {
+	status := Status{
+		Name:               o.room,
+		Mode:               rules.Mode,
+		Capacity:           rules.Capacity,
+		Surge:              rules.Surge,
+		Inside:             counts.Inside,
+		Called:             counts.Called,
+		Active:             counts.Inside + counts.Called,
+		Waiting:            counts.Waiting,
+		AdmittedLastMinute: counts.AdmittedLastMinute,
+		ETASeconds:         clock.WholeSeconds(counts.Wait),
+		TicketsOut:         counts.TicketsOut,
+		TicketsRejected:    o.counters.ticketsRejected.Load(),
+		RejectedLastMinute: o.rejectedLastMinute.Load(),
+		HoldSeconds:        clock.WholeSeconds(counts.Hold),
+		Backlog:            o.Backlog(),
+	}
+	if now < rules.OpensAt {
+		status.OpensAt = rules.OpensAt.UTC()
+		status.OpensInSeconds = clock.WholeSeconds(rules.OpensAt.Sub(now))
+		status.NotOpen = rules.Mode == settings.Active && rules.IsEarly(now)
+	}
+	if status.NotOpen {
+		status.ETASeconds += status.OpensInSeconds
+	}
+	if rules.Mode == settings.Monitor {
+		status.Rehearsal = &Rehearsal{
+			Population: counts.Population,
+			WouldAdmit: counts.WouldAdmit,
+			WouldQueue: counts.Population - counts.WouldAdmit,
+			Saturated:  counts.Saturated,
+		}
+	}
+	return status
+}

@@ -1,0 +1,71 @@
+package observe
+
+import (
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
+)
+
+// Reading is a room at one moment, with what it takes to raise an alert about it.
+type Reading struct {
+	Status
+	BacklogAlert int
+	Config       *settings.Config
+	// Node is nil for a room without a store.
+	Node *store.Node
+	Log  *zap.Logger
+	// Emit raises a Caddy event.
+	Emit func(name string, data map[string]any)
+}
+
+// Watch feeds the history and the alerts with a reading each second, until stop is closed.
+// A nil reading is skipped.
+func (o *Observer) Watch(stop <-chan struct{}, read func() *Reading) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	alerts := newAlerts()
+	defer alerts.stop()
+	var rejected [60]uint64 // the count as it was in each of the last seconds
+	for second := 0; ; second++ {
+		select {
+		case <-stop:
+			return
+		case <-ticker.C:
+		}
+		reading := read()
+		if reading == nil {
+			continue
+		}
+		minuteAgo := &rejected[second%len(rejected)]
+		o.rejectedLastMinute.Store(reading.TicketsRejected - *minuteAgo)
+		*minuteAgo = reading.TicketsRejected
+
+		o.sample(&reading.Status)
+		alerts.checkBacklog(clock.Now(), reading, &o.backlog)
+		alerts.checkStore(reading)
+	}
+}
+
+func (o *Observer) sample(status *Status) {
+	if status.Store == nil { // otherwise they go to the store, and come back with the other nodes'
+		o.AddResponses(o.TakeResponses())
+	}
+	if status.Mode == settings.Off || status.Store != nil && !status.Store.Up {
+		return
+	}
+	sample := history.Sample{
+		Inside:             status.Inside,
+		Waiting:            status.Waiting,
+		Capacity:           status.Capacity,
+		AdmittedLastMinute: status.AdmittedLastMinute,
+	}
+	if status.Rehearsal != nil {
+		sample.Inside, sample.Waiting = status.Population, status.WouldQueue
+	}
+	o.history.Add(clock.Now().UTC(), sample)
+}

@@ -1,0 +1,116 @@
+package room
+
+import (
+	"cmp"
+	"regexp"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
+)
+
+// load is what one load of the config gave the room.
+type load struct {
+	config  settings.Config
+	host    Host
+	secrets []string      // the first signs
+	link    *cluster.Link // nil without a store
+}
+
+// state is all that a request needs. It is replaced whole, so that a request sees one config throughout.
+type state struct {
+	*load
+	// Settings are the rules in force.
+	settings.Settings
+	record live.Record
+
+	// formerCookieName is still read, so that renaming the cookie ends no seat.
+	formerCookieName string
+	// emptyMonitorKey is what monitor_key comes to if its placeholders are all empty.
+	emptyMonitorKey string
+	signer          *ticket.Signer
+	tables          *tables.Running  // nil when the mode is off
+	bots            *crawlers.Ranges // nil also when verified_bots is
+}
+
+// offState is that of a room that has not started, or has closed.
+var offState = &state{load: new(load), Settings: settings.Settings{Mode: settings.Off}}
+
+var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
+
+// enforce makes the state for a config and a record of live changes. The room's live.Control serializes the calls.
+func (r *Room) enforce(loaded *load, record live.Record) {
+	previous := cmp.Or(r.state.Load(), offState)
+	next := &state{load: loaded, Settings: live.InForce(loaded.config.Given, record), record: record}
+
+	next.CookieName = next.CookieNameOf(r.name)
+	next.formerCookieName = previous.formerCookieName
+	if previous.CookieName != next.CookieName {
+		next.formerCookieName = previous.CookieName
+	}
+	next.emptyMonitorKey = placeholder.ReplaceAllString(next.MonitorKey, "")
+	next.signer = ticket.NewSigner(r.name, next.Bind, loaded.secrets[0], loaded.secrets[1:]...)
+	next.bots = next.botsAfter(previous)
+	if next.link != nil {
+		next.link.Configure(&next.Settings, &next.config, next.host.Log)
+	}
+	next.tables = r.runner.Configure(&next.Settings, next.node())
+	r.replace(next)
+}
+
+func (s *state) botsAfter(previous *state) *crawlers.Ranges {
+	switch {
+	case s.Mode == settings.Off || !s.VerifiedBots:
+		return nil
+	case previous.bots != nil && previous.load == s.load:
+		return previous.bots
+	}
+	return crawlers.Start(s.config.Bots, previous.bots, s.host.Storage, s.host.Log)
+}
+
+// replace puts a state into force, and stops what only the one before needed.
+func (r *Room) replace(next *state) {
+	previous := r.state.Swap(next)
+	if previous == nil {
+		close(r.started)
+		return
+	}
+	if previous.link != nil && previous.link != next.link {
+		previous.link.Leave()
+	}
+	if previous.bots != nil && previous.bots != next.bots {
+		previous.bots.Stop()
+	}
+}
+
+// node is nil without a store.
+func (s *state) node() *store.Node {
+	if s.link == nil {
+		return nil
+	}
+	return s.link.Node
+}
+
+// now is the time on the clock that the tables and tickets go by.
+func (s *state) now() admission.Time {
+	if s.link != nil {
+		return s.link.Now()
+	}
+	return clock.Now()
+}
+
+func (s *state) logLoad() {
+	if s.Mode == settings.Off && s.config.Given["mode"] == nil {
+		s.host.Log.Warn("the room does nothing, because its mode is off until set; add `mode active`")
+	} else {
+		s.host.Log.Info("room configured", zap.String("mode", string(s.Mode)), zap.Int("capacity", s.Capacity))
+	}
+}

@@ -1,0 +1,60 @@
+package room
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
+)
+
+// Visitor is what a room needs to know of a request.
+type Visitor struct {
+	ticket.Client
+	// Cookies are the request's Cookie headers.
+	Cookies []string
+	Purpose admission.Purpose
+	// Pass is the value of wr_pass, if the request has one.
+	Pass string
+	// Placeholders fills in monitor_key.
+	Placeholders interface {
+		ReplaceAll(input, empty string) string
+	}
+}
+
+// Decision is a room's answer to a Visitor.
+type Decision struct {
+	admission.Verdict
+	// Uncounted says why a visitor is admitted without a seat, and is empty for all others.
+	Uncounted observe.Exemption
+	// HadTicket says that the request carried a ticket that verified.
+	HadTicket bool
+	// HadPass says the same of the pass in its URL.
+	HadPass bool
+	// Ticket, if not empty, is to be set as the cookie CookieName.
+	Ticket, CookieName string
+	// Timing, if not nil, wants to hear how the backend answers.
+	Timing *observe.Timing
+
+	// The rest is for those who are not admitted.
+
+	// RetryAfter is the whole seconds until the next check-in.
+	RetryAfter int
+	Capacity   int
+	Message    string
+	// OpensAt is set with the outcome NotOpen, and OpensIn is the time until then.
+	OpensAt admission.Time
+	OpensIn time.Duration
+}
+
+// addressOf reduces IPv6 to its /64, which one subscriber holds whole.
+func addressOf(ip netip.Addr) admission.Address {
+	bytes := ip.As16()
+	if ip.Unmap().Is4() {
+		// As ::ffff:a.b.c.d, which no routed /64 begins like.
+		return admission.Address(binary.BigEndian.Uint64(bytes[8:]))
+	}
+	return admission.Address(binary.BigEndian.Uint64(bytes[:8]))
+}

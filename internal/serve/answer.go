@@ -1,0 +1,119 @@
+package serve
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"sync"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
+)
+
+// draft is an answer while it is written. Drafts are reused, or pages would be most of Caddy's garbage.
+type draft struct {
+	state       page.State
+	status      int
+	contentType string
+	body        []byte
+	gzipped     bool
+}
+
+var drafts = sync.Pool{New: func() any { return new(draft) }}
+
+// answer responds in the site's stead: to a poll, or to a request that is not let in.
+// It is a response and not a handler error, so that logs and metrics count no failure.
+func (h *Handler) answer(
+	w http.ResponseWriter, r *http.Request, purpose admission.Purpose, decision *room.Decision, cookie string,
+) {
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+	*d = draft{
+		state:       h.stateOf(r, decision),
+		status:      http.StatusTooManyRequests,
+		contentType: "application/json",
+		body:        d.body[:0],
+	}
+	switch {
+	case purpose == admission.Poll:
+		d.status, d.body = http.StatusOK, d.state.AppendJSON(d.body, header(r, "Waiting-Room-Page"))
+	case purpose == admission.Browse && wantsPage(r):
+		h.draftPage(d, r)
+	default:
+		d.body = d.state.AppendJSON(d.body, "")
+	}
+	if decision.Outcome == admission.Unavailable && purpose != admission.Poll {
+		d.status = http.StatusServiceUnavailable
+	}
+
+	h.allowOrigin(w, r)
+	if cookie != "" {
+		w.Header().Add("Set-Cookie", cookie)
+	}
+	d.send(w)
+}
+
+func (h *Handler) draftPage(d *draft, r *http.Request) {
+	// The visitor's own request, whatever has been rewritten since.
+	original, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	if isGetOrHead(&original) {
+		d.status = cmp.Or(h.Status, d.status)
+	}
+	d.contentType = "text/html; charset=utf-8"
+	d.body, d.gzipped = h.Pages.render(d.body, r, &original, &d.state)
+}
+
+func (d *draft) send(w http.ResponseWriter) {
+	header := w.Header()
+	forbidCDNs(header)
+	setHeaders(header,
+		"Content-Type", d.contentType,
+		"Content-Length", strconv.Itoa(len(d.body)),
+		"Cache-Control", "no-store",
+		roomHeader, d.state.Status)
+	if d.gzipped {
+		setHeaders(header, "Content-Encoding", "gzip")
+	}
+	if d.state.RetryAfter > 0 {
+		setHeaders(header, "Retry-After", strconv.Itoa(d.state.RetryAfter))
+	}
+	w.WriteHeader(d.status)
+	_, _ = w.Write(d.body) // a visitor who has gone is no error
+}
+
+// setHeaders takes names in canonical form, each with its value. Unlike Header.Set, it allocates once for all.
+func setHeaders(header http.Header, pairs ...string) {
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		header[pairs[0]] = pairs[1:2:2]
+	}
+}
+
+func (h *Handler) stateOf(r *http.Request, decision *room.Decision) page.State {
+	state := page.State{
+		Status:     string(decision.Outcome),
+		Room:       h.Room.Name(),
+		Host:       hostName(r),
+		Position:   decision.Position,
+		RetryAfter: decision.RetryAfter,
+		NoTicket:   !decision.HadTicket && decision.Uncounted == "",
+		Waited:     decision.Claim.Issued.Sub(decision.Claim.Joined),
+		Pass:       string(decision.Pass),
+		Message:    decision.Message,
+		Active:     decision.Active,
+		Capacity:   decision.Capacity,
+	}
+	if decision.Outcome != admission.Admitted && !decision.Blind {
+		state.Waiting = page.Known(decision.Waiting)
+	}
+	if decision.OpensAt != 0 {
+		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), decision.OpensIn
+	}
+	if decision.Position > 0 && decision.Outcome == admission.Waiting { // nobody can say how long a pause will last
+		state.ETASeconds = page.Known(clock.WholeSeconds(decision.Wait))
+	}
+	return state
+}

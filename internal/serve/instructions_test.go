@@ -1,0 +1,55 @@
+package serve
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+func TestInstructions(t *testing.T) {
+	for text, want := range map[string]struct {
+		instructions
+		wrong bool
+	}{
+		"leave":               {instructions{leave: true}, false},
+		`Extend = "90s"`:      {instructions{keep: 90 * time.Second}, false},
+		"extend=5m,extend=1m": {instructions{keep: 5 * time.Minute}, false},
+		"extend=1d":           {instructions{keep: time.Hour}, true},
+		"leave,now":           {instructions{leave: true}, true},
+		"extend":              {wrong: true},
+		"extend=900":          {wrong: true},
+		"leave=false":         {wrong: true},
+		"":                    {wrong: true},
+	} {
+		if got, wrong := parseInstructions([]string{text}); got != want.instructions || (wrong != nil) != want.wrong {
+			t.Errorf("%q: %+v, %v", text, got, wrong)
+		}
+	}
+}
+
+func FuzzInstructions(f *testing.F) {
+	f.Add("extend=15m, leave")
+	f.Fuzz(func(t *testing.T, text string) {
+		got, wrong := parseInstructions([]string{text})
+		if got.keep != 0 && CheckKeep(text, got.keep) != nil || got.keep > admission.MaxKeep || got == (instructions{}) && wrong == nil {
+			t.Errorf("%+v, %v", got, wrong)
+		}
+	})
+}
+
+func FuzzCutPassLeavesTheRestOfTheQuery(f *testing.F) {
+	for _, query := range []string{"wr_pass=a", "a=%2f&wr_pass=b&&c&wr_pass", "xwr_pass=1&a=wr_pass", "wr%5Fpass=a"} {
+		f.Add(query)
+	}
+	f.Fuzz(func(t *testing.T, query string) {
+		rest, pass := cutPass(query)
+		before, _ := url.ParseQuery(query)
+		after, _ := url.ParseQuery(rest)
+		if before.Del("wr_pass"); before.Encode() != after.Encode() || !strings.Contains(query, pass) {
+			t.Errorf("%q became %q and %q", query, rest, pass)
+		}
+	})
+}

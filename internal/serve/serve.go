@@ -1,0 +1,103 @@
+// Package serve is the HTTP of one request at a room. [Handler.ServeHTTP] reads the request and
+// asks the room. Then it either answers for the room, or forwards the request and adds the
+// ticket to the site's response.
+package serve
+
+import (
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+)
+
+// Handler is a room at one place in the routes, with the options that belong to that place.
+type Handler struct {
+	Room   *room.Room
+	Bypass caddyhttp.MatcherSets
+	Stays  StayRules
+	Pages  Pages
+	// Status is that of the waiting page, or zero for 429.
+	Status       int
+	CookieDomain string
+	CORSOrigins  []string
+	Warnings     *Warnings
+}
+
+// ServeHTTP forwards the request to the site, or answers it for the room.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	req := requestOf(r)
+	trail := req.trail()
+	if earlier := trail.admissionTo(h.Room); earlier != nil {
+		return h.forwardAgain(w, req, earlier, next)
+	}
+	bypassed, err := matchAny(h.Bypass, r)
+	if err != nil {
+		return err
+	}
+	v := trail.add(h, req)
+	switch {
+	case bypassed:
+		v.exempt(observe.Bypassed)
+	case isPreflight(r):
+		v.exempt(observe.Bypassed)
+		if h.answerPollPreflight(w, r) {
+			return nil
+		}
+	case h.Room.IsOff() && !isPoll(r):
+		v.exempt(observe.RoomOff)
+	default:
+		return h.admit(w, v, next)
+	}
+	return v.forward(w, next)
+}
+
+// admit asks the room, and acts on its decision.
+func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler) error {
+	r := v.req.Request
+	visitor := v.req.visitor(v.pass)
+	decision := h.decide(v.req, &visitor)
+	v.record(&visitor, &decision)
+
+	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
+		h.answer(w, r, visitor.Purpose, &decision, v.cookie)
+		return nil
+	}
+	if decision.HadPass && r.Method == http.MethodGet && header(r, "Sec-Fetch-Mode") == "navigate" {
+		v.timing = nil
+		return v.forward(w, caddyhttp.HandlerFunc(redirectWithoutPass))
+	}
+	if v.hasIdentity() {
+		defer h.Room.Open(decision.Claim.ID).Close()
+	}
+	h.Stays.apply(v)
+	return v.forward(w, next)
+}
+
+func (h *Handler) decide(req request, visitor *room.Visitor) room.Decision {
+	if h.Room.IsBot(visitor) {
+		if !req.mayHaveChosenAddress() {
+			return h.Room.Exempt(observe.Bot)
+		}
+		h.Warnings.proxyNotStrict()
+	}
+	decision := h.Room.Visit(visitor)
+	if decision.Uncounted == "" && !decision.HadTicket && req.viaUntrustedProxy() {
+		h.Warnings.proxyNotTrusted()
+	}
+	return decision
+}
+
+// forwardAgain is for a request that this room has admitted already. Only this handler's own rules are new.
+func (h *Handler) forwardAgain(w http.ResponseWriter, req request, earlier *visit, next caddyhttp.Handler) error {
+	if !earlier.responded {
+		h.Stays.apply(earlier)
+		return next.ServeHTTP(w, req.Request)
+	}
+	// The site failed, and this is handle_errors.
+	v := earlier.trail.add(h, req)
+	v.outcome, v.uncounted, v.stay = earlier.outcome, earlier.uncounted, earlier.stay
+	return v.forward(w, next)
+}

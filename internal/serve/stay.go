@@ -1,0 +1,44 @@
+package serve
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+// StayRules are the options leave and extend.
+type StayRules struct {
+	Leave  caddyhttp.MatcherSets
+	Extend []Extension
+}
+
+// Extension keeps the seat of the requests that match.
+type Extension struct {
+	Match caddyhttp.MatcherSets
+	Keep  time.Duration
+}
+
+// CheckKeep checks the duration of an extend rule, which was written as text.
+func CheckKeep(text string, keep time.Duration) error {
+	if keep < time.Second || keep > admission.MaxKeep {
+		return fmt.Errorf("extend %.100q: want a duration with its unit, from 1s to 1h", text)
+	}
+	return nil
+}
+
+// apply extends before the backend is asked, which may take longer than the seat has left.
+func (s *StayRules) apply(v *visit) {
+	v.leaves = v.leaves || matches(s.Leave, v.req.Request)
+	var longest time.Duration
+	for _, rule := range s.Extend {
+		if rule.Keep > longest && matches(rule.Match, v.req.Request) {
+			longest = rule.Keep
+		}
+	}
+	if longest > 0 {
+		v.amend(admission.Extend, longest)
+	}
+}

@@ -1,0 +1,97 @@
+package serve
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+)
+
+// visit is what one room does with one request.
+type visit struct {
+	handler *Handler
+	req     request
+	trail   *trail
+	// query is the request's, without the pass.
+	query, pass string
+
+	outcome   admission.Outcome
+	uncounted observe.Exemption
+	stay      room.Stay
+
+	// These are acted on when the site's response begins, which sets responded.
+	cookie    string
+	timing    *observe.Timing
+	leaves    bool
+	responded bool
+}
+
+func (v *visit) exempt(why observe.Exemption) {
+	v.outcome, v.uncounted = v.handler.Room.Exempt(why).Outcome, why
+}
+
+func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
+	v.outcome, v.uncounted, v.timing = decision.Outcome, decision.Uncounted, decision.Timing
+	v.stay = room.Stay{Claim: decision.Claim, HadTicket: decision.HadTicket, Client: visitor.Client}
+	if visitor.Purpose == admission.Prefetch {
+		v.stay.Claim.SeatUntil = 0 // a browser's guess ends no stay, and extends none
+	}
+	v.setTicket(decision.CookieName, decision.Ticket)
+}
+
+func (v *visit) hasIdentity() bool { return v.stay.Claim.ID != admission.ID{} }
+
+// amend ends or extends the stay, while the response can still carry the new ticket.
+func (v *visit) amend(how admission.Purpose, keep time.Duration) {
+	if !v.responded {
+		v.setTicket(v.handler.Room.Amend(&v.stay, how, keep))
+	}
+}
+
+func (v *visit) setTicket(cookieName, ticket string) {
+	if ticket != "" {
+		v.cookie = v.handler.cookie(v.req, cookieName, ticket)
+	}
+}
+
+// forward has the site answer.
+func (v *visit) forward(w http.ResponseWriter, next caddyhttp.Handler) error {
+	err := next.ServeHTTP(newResponseWriter(w, v), v.req.hidePass(v.query))
+	if !v.responded { // Caddy then writes the response itself, and not through our writer
+		v.beforeResponse(w.Header(), statusOf(err))
+	}
+	return err
+}
+
+func statusOf(err error) int {
+	if err == nil {
+		return http.StatusOK
+	}
+	if handlerErr, ok := errors.AsType[caddyhttp.HandlerError](err); ok && handlerErr.StatusCode != 0 {
+		return handlerErr.StatusCode
+	}
+	return http.StatusInternalServerError
+}
+
+// beforeResponse runs once, just before the site's headers are sent. The site has had its say by
+// then, and can no longer replace the cookie or make the response cacheable.
+func (v *visit) beforeResponse(header http.Header, status int) {
+	v.followInstructions(header)
+	if v.leaves && status < http.StatusBadRequest {
+		v.amend(admission.Leave, 0)
+	}
+	v.responded = true
+	if v.cookie != "" {
+		header.Add("Set-Cookie", v.cookie)
+		makePrivate(header)
+	}
+	if v.timing != nil {
+		// A visitor who gave up is no failure of the backend, but the time until then does count.
+		v.timing.Done(status >= http.StatusInternalServerError && v.req.Context().Err() == nil)
+	}
+}

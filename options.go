@@ -1,0 +1,184 @@
+package waitingroom
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/caddyserver/caddy/v2"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// RoomOptions are the options of a room, which stand beside the other fields of a [Handler] in JSON.
+// A field that is left out has its default. Those from Mode to VerifiedBots can also be changed
+// while the room runs, through the admin API.
+type RoomOptions struct {
+	// off; monitor, which only counts visitors; or active. Default: off.
+	Mode string `json:"mode,omitempty"`
+	// The number of visitors inside at once. Default: 1000.
+	Capacity int `json:"capacity,omitempty"`
+	// The most new visitors in any 60 s, even below capacity. 0 is no limit. Default: 0.
+	Surge *int `json:"surge,omitempty"`
+	// Turns given per second. 0 is as fast as seats come free. Default: 0.
+	AdmissionRate *float64 `json:"admission_rate,omitempty"`
+	// A seat comes free this long after its last request; 1m to 30m. Default: 5m.
+	IdleTimeout caddy.Duration `json:"idle_timeout,omitempty"`
+	// The time between a waiter's check-ins; 3s to 60s. Default: 6s.
+	Refresh caddy.Duration `json:"refresh,omitempty"`
+	// The time to take a turn once it has come; at least refresh + 4s. Default: 90s.
+	TurnValidity caddy.Duration `json:"turn_validity,omitempty"`
+	// A waiter who is silent this long leaves the queue; at least turn_validity. Default: 5m.
+	AbandonAfter caddy.Duration `json:"abandon_after,omitempty"`
+	// Past this many waiters, newcomers are asked to come back later. 0 is 5,000,000. Default: 0.
+	MaxQueue *int `json:"max_queue,omitempty"`
+	// The new places that one address may take in any minute. 0 is no limit. Default: 0.
+	JoinsPerIP *int `json:"joins_per_ip,omitempty"`
+	// The full-length seats per address whose cookie has not come back yet. 0 is no limit. Default: 10.
+	CookielessSeats *int `json:"cookieless_seats,omitempty"`
+	// What a ticket is tied to: address, network, browser or none. Default: address.
+	Bind string `json:"bind,omitempty"`
+	// How long a crowded room admits nobody after it has lost its tables. 0s is not at all. Default: 60s.
+	Recovery *caddy.Duration `json:"recovery,omitempty"`
+	// The longest stay, however active. 0s is no limit. Default: 0s.
+	MaxSession *caddy.Duration `json:"max_session,omitempty"`
+	// An RFC 3339 time before which nobody enters. Those who come early are put in order by a draw.
+	OpensAt *string `json:"opens_at,omitempty"`
+	// Until this RFC 3339 time, the room works as if opens_at were not set.
+	QueueOpensAt *string `json:"queue_opens_at,omitempty"`
+	// Up to 500 characters of plain text for those who wait.
+	Message *string `json:"message,omitempty"`
+	// The number waiting at which the backlog alert fires. 0 is no alert. Default: 0.
+	BacklogAlert *int `json:"backlog_alert,omitempty"`
+	// Whether search engines' crawlers go through uncounted: on or off. Default: on.
+	VerifiedBots string `json:"verified_bots,omitempty"`
+
+	// Address ranges, files of them and URLs, which replace the search engines' own lists.
+	BotRanges []string `json:"bot_ranges,omitempty"`
+	// A placeholder that tells visitors apart in monitor mode. Without it, address and User-Agent do.
+	MonitorKey string `json:"monitor_key,omitempty"`
+	// A URL that gets alerts as a JSON POST. {env.X} and {file.P} work.
+	AlertWebhook string `json:"alert_webhook,omitempty"`
+	// Keys of 32 characters or more. The first signs tickets, and all verify them.
+	// {env.X} and {file.P} work. Without any, one is generated and kept in Caddy's storage.
+	Secret []string `json:"secret,omitempty"`
+	// The name of the ticket's cookie. Without it, that is wr_ and the room's name.
+	CookieName string `json:"cookie_name,omitempty"`
+	// The URL of a Valkey or Redis through which several Caddys share the room. It needs a secret.
+	// {env.X} and {file.P} work. Without it, the tables are in memory.
+	Store string `json:"store,omitempty"`
+	// When the store has been down for 5 s, open lets everyone in, and closed only insiders. Default: open.
+	OnStoreError string `json:"on_store_error,omitempty"`
+}
+
+// The option table in internal/settings checks every value. It and RoomOptions convert through JSON.
+
+func (o *RoomOptions) given() (settings.Given, error) {
+	fields, err := fieldsOf(o)
+	if err != nil {
+		return nil, err
+	}
+	return takeRoomOptions(fields)
+}
+
+func (o *RoomOptions) set(given settings.Given) error {
+	raw, err := json.Marshal(given.JSON())
+	if err != nil {
+		return err
+	}
+	return caddy.StrictUnmarshalJSON(raw, o)
+}
+
+func fieldsOf(value any) (fields map[string]json.RawMessage, err error) {
+	raw, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(raw, &fields)
+	}
+	return fields, err
+}
+
+// jsonOnly are the fields of a Handler that are no option of a Caddyfile's block.
+var jsonOnly = []string{"name", "page_rules", "declared_at"}
+
+// takeRoomOptions removes the room options from a handler's JSON fields, and returns them checked.
+func takeRoomOptions(fields map[string]json.RawMessage) (settings.Given, error) {
+	given := settings.Given{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if option, ok := settings.Lookup(name); ok {
+			if err := given.SetJSON(option, fields[name]); err != nil {
+				return nil, err
+			}
+			delete(fields, name)
+		} else if handlerOptions[name] == nil && !slices.Contains(jsonOnly, name) {
+			return nil, unknownOption(name)
+		}
+	}
+	return given, nil
+}
+
+func unknownOption(name string) error {
+	known := slices.Concat(settings.Names(), slices.Sorted(maps.Keys(handlerOptions)))
+	return fmt.Errorf("unknown option %.100q: want %s", name, settings.OneOf(known))
+}
+
+// plainHandler is a Handler without its JSON methods.
+type plainHandler Handler
+
+// UnmarshalJSON checks each room option as the Caddyfile does, so that an error says what would be right.
+func (h *Handler) UnmarshalJSON(raw []byte) error {
+	fields, err := fieldsOf(json.RawMessage(raw))
+	if err != nil {
+		return err
+	}
+	given, err := takeRoomOptions(fields)
+	if err != nil {
+		return err
+	}
+	rest, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	if err := caddy.StrictUnmarshalJSON(rest, (*plainHandler)(h)); err != nil {
+		return err
+	}
+	return h.set(given)
+}
+
+// MarshalJSON writes the room options in their usual spelling, such as "5m" for a duration.
+func (h Handler) MarshalJSON() ([]byte, error) {
+	fields, err := fieldsOf(plainHandler(h))
+	if err != nil {
+		return nil, err
+	}
+	given, err := takeRoomOptions(fields)
+	if err != nil {
+		return nil, err
+	}
+	all := given.JSON()
+	own, _ := json.Marshal(fields) // they were JSON a moment ago
+	if err := json.Unmarshal(own, &all); err != nil {
+		return nil, err
+	}
+	return json.Marshal(all)
+}
+
+const defaultRoom = "default"
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,100}$`)
+
+func checkName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("room name %.100q: want up to 100 letters, digits, - and _ (a matcher begins with / or @)", name)
+	}
+	return nil
+}
+
+func checkStatus(status string) error {
+	allowed := []string{"200", "429", "503"}
+	if !slices.Contains(allowed, status) {
+		return fmt.Errorf("status %.100q: want %s", status, settings.OneOf(allowed))
+	}
+	return nil
+}
