@@ -2,22 +2,27 @@ package admission
 
 import "time"
 
-// lapseMargin is how long a ticket must still be good to pass unchecked. Its
-// seat must not expire before the tables hear of the request.
+// lapseMargin is how long a ticket must still be good to be admitted without asking
+// the tables. Its seat must not expire before they hear of the request.
 const lapseMargin = 5 * time.Second
 
-// Afar decides from the ticket alone, for a node whose tables are elsewhere.
+// Afar makes decisions from the ticket alone, for a node whose tables are in a shared store.
+// It saves insiders a round trip, and answers everyone while the store cannot be reached.
 type Afar struct {
 	Rules *Rules
 	// Epoch is that of the tables when they were last heard from.
 	Epoch Epoch
 }
 
-// Pass admits an insider whose ticket would make the row again anyway, and needs no renewal.
-func (a Afar) Pass(now Time, req *Request) (verdict Verdict, passed bool) {
+// Pass admits an insider whose ticket is good for a seat and needs no renewal. It reports false
+// for any other request, which the tables must decide. It has nothing to do with the type [Pass].
+func (a Afar) Pass(now Time, req *Request) (verdict Verdict, admitted bool) {
 	claim := &req.Claim
-	if !req.HasTicket || req.Purpose != Browse && req.Purpose != Prefetch || claim.Issued <= a.Rules.ClearedAt ||
-		min(claim.SeatUntil, claim.stayEnds(a.Rules)) < now.Add(lapseMargin) {
+	wantsPage := req.Purpose == Browse || req.Purpose == Prefetch
+	if !req.HasTicket || !wantsPage || claim.isCleared(a.Rules) {
+		return verdict, false
+	}
+	if min(claim.SeatUntil, claim.stayEnds(a.Rules)) < now.Add(lapseMargin) {
 		return verdict, false
 	}
 	next := a.prolonged(now, claim)
@@ -28,35 +33,38 @@ func (a Afar) Pass(now Time, req *Request) (verdict Verdict, passed bool) {
 	return Verdict{Outcome: Admitted, Claim: *claim}, true
 }
 
+// prolonged returns an insider's claim as it would be after a request now.
 func (a Afar) prolonged(now Time, claim *Claim) Claim {
 	next := *claim
 	next.Issued, next.PlaceUntil = now, 0
-	if until := min(now.Add(a.Rules.IdleTimeout), claim.stayEnds(a.Rules)); until > claim.SeatUntil && !a.Rules.IsEarly(now) {
+	until := a.Rules.prolongedExpiry(claim.SeatUntil, now, a.Rules.IdleTimeout, claim.stayEnds(a.Rules))
+	if until > claim.SeatUntil {
 		next.SeatUntil, next.Extended = until, false
 	}
 	return next
 }
 
-// Guess decides while the tables cannot be reached. Insiders go on. Everyone else
-// gets the given outcome, unless the gate or the opening says otherwise, and a ticket that keeps
-// their seniority for later. No seat is given, so none is too many afterwards.
+// Guess decides a request while the tables cannot be reached. Insiders go on. Everyone else gets
+// the outcome others, unless the gate or the opening says otherwise, and a ticket that keeps their
+// seniority for later. It gives no new seat, so the room is not over capacity afterwards.
 func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	held := req.Claim
-	if !req.HasTicket || held.Issued <= a.Rules.ClearedAt {
+	if !req.HasTicket || held.isCleared(a.Rules) {
 		held = Claim{ID: held.ID}
 	}
-	if now < min(held.seatWithGrace(), held.stayEnds(a.Rules)) {
-		if others == Waiting && now >= held.SeatUntil {
-			// The seat may be gone. The tables will soon say, so one slow call must not make it good again.
-			return Verdict{Outcome: Admitted, Claim: held}
-		}
+	// There is no row to go by, so the ticket gets the same grace as one from lost tables.
+	forSeat, forPlace := held.goodFor(now, a.Rules, true)
+	switch {
+	case forSeat && others == Waiting && now >= held.SeatUntil:
+		// The seat may be gone. The tables will soon say, so one slow call must not make it good again.
+		return Verdict{Outcome: Admitted, Claim: held}
+	case forSeat:
 		return a.guessInside(now, &held, req)
-	}
-	if req.Purpose.Amends() {
+	case req.Purpose.Amends():
 		return Verdict{Outcome: Admitted}
 	}
 
-	verdict := Verdict{Outcome: a.Rules.refine(Waiting, now), Blind: true}
+	verdict := Verdict{Outcome: a.Rules.applyGate(Waiting, now), Blind: true}
 	if a.Rules.Gate == GateReleased {
 		verdict.Outcome = Admitted
 	} else if verdict.Outcome == Waiting {
@@ -65,31 +73,32 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	if req.Purpose == Prefetch || verdict.Outcome == Closed {
 		return verdict
 	}
-	place := Claim{ID: held.ID, Epoch: a.Epoch, Joined: now}
-	if now < held.withGrace(held.PlaceUntil) {
-		place = held
-	}
-	if !place.HadRow && now.Sub(held.Issued) > a.Rules.Round() {
-		place.Standing = ByArrival
-	}
-	place.Issued, place.SeatUntil, place.PlaceUntil = now, 0, now.Add(a.Rules.AbandonAfter)
-	if a.Rules.IsEarly(now) {
-		place.Standing = max(place.Standing, Drawn)
-	}
-	// A first ticket is in the draw only while it is fresh.
-	verdict.Renew = held.withGrace(held.PlaceUntil) < place.PlaceUntil || held.Standing != place.Standing || place.Standing == Drawn && !place.HadRow
-	verdict.Claim = place
-	verdict.Tell(req.judge(now, false))
+	verdict.Claim, verdict.Renew = a.guessPlace(now, &held, forPlace)
+	verdict.Tell(req.checkPass(now, false))
 	return verdict
 }
 
+// guessPlace returns the ticket that keeps a waiter's seniority, and whether it must replace the one held.
+func (a Afar) guessPlace(now Time, held *Claim, forPlace bool) (place Claim, renew bool) {
+	place = Claim{ID: held.ID, Epoch: a.Epoch, Joined: now}
+	if forPlace {
+		place = *held
+	}
+	place.Standing = max(place.provenStanding(now, a.Rules), a.Rules.leastStanding(now))
+	place.Issued, place.SeatUntil, place.PlaceUntil = now, 0, now.Add(a.Rules.AbandonAfter)
+
+	runsOut := held.withGrace(held.PlaceUntil) < place.PlaceUntil
+	mustStayFresh := place.Standing == Drawn && !place.HadRow // see provenStanding
+	return place, runsOut || mustStayFresh || held.Standing != place.Standing
+}
+
 func (a Afar) guessInside(now Time, held *Claim, req *Request) Verdict {
-	next := a.prolonged(now, held)
-	switch kept := now.Add(req.Keep); {
+	next, keptUntil := a.prolonged(now, held), a.Rules.keptUntil(now, req)
+	switch {
 	case req.Purpose == Leave:
 		next.SeatUntil, next.Extended = min(next.SeatUntil, now.Add(LeaveGrace)), true
-	case req.Purpose == Extend && kept > next.SeatUntil && !a.Rules.IsEarly(now):
-		next.SeatUntil, next.Extended = kept, true
+	case keptUntil > next.SeatUntil:
+		next.SeatUntil, next.Extended = keptUntil, true
 	case req.Purpose != Browse:
 		return Verdict{Outcome: Admitted, Claim: *held}
 	}

@@ -84,10 +84,12 @@ func BenchmarkLockHold(b *testing.B) {
 		for more := true; more; more = page.Next != nil {
 			hold(func() { page, _ = room.Places(Opening, Span{After: page.Next, Limit: MaxPage}) })
 		}
-		if settle(Opening.Add(time.Hour)); page.Total != size-rules.Capacity || room.Totals().Abandoned != size {
+		settle(Opening.Add(time.Hour))
+		if page.Total != size-rules.Capacity || room.Totals().Abandoned != size {
 			b.Fatalf("%d were exported, and %+v", page.Total, room.Totals())
 		}
-		if longest = max(longest, slices.Max(holds)); own == nil {
+		longest = max(longest, slices.Max(holds))
+		if own == nil {
 			own = slices.Clone(holds)
 		}
 		for i := range own {

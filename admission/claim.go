@@ -13,13 +13,14 @@ type (
 	ID = table.ID
 )
 
-// Epoch names one life of a room's tables. It changes whenever they are lost.
+// Epoch identifies a room's tables from when they are made until they are lost, as in a crash.
+// A ticket with another epoch than the tables' shows that its holder's row may have been lost.
 type Epoch uint64
 
-// Claim is what a ticket says.
+// Claim is the content of a ticket: who the visitor is, and what seat or place they had when it was issued.
 type Claim struct {
 	ID    ID
-	Epoch Epoch
+	Epoch Epoch // of the tables that issued it
 	// Issued is when this ticket was written.
 	Issued Time
 	// Joined is the first contact, and so the visitor's seniority.
@@ -29,11 +30,14 @@ type Claim struct {
 	// SeatUntil and PlaceUntil are when the ticket stops being good for a seat
 	// and for a place. Zero is never good.
 	SeatUntil, PlaceUntil Time
-	// HadRow is false for the ticket of a first contact with a full room, or a released one.
+	// HadRow says that the tables held a row for the visitor. It is false in the ticket
+	// of a first contact with a full or released room, which gets its row on its return.
 	HadRow bool
-	// Crowded says that the room was nearly full, or had a line.
+	// Crowded says that the room was nearly full, or had a line. If the tables
+	// are lost, such a ticket makes the new ones hold admissions while people return.
 	Crowded bool
-	// Extended says that SeatUntil was set outright. It outranks Rules.MaxSession, and has no grace.
+	// Extended says that SeatUntil was set by Extend or Leave. It then holds beyond
+	// Rules.MaxSession, and gets no extra time after the tables are lost.
 	Extended bool
 	Standing Standing
 }
@@ -57,21 +61,35 @@ func (c *Claim) seatWithGrace() Time {
 	return c.withGrace(c.SeatUntil)
 }
 
-// Covers reports whether this ticket will do instead of the next, as it does
-// for as long as it could make the same row again after a crash.
+// Covers reports whether this ticket can stay in use in place of the next, so that no new
+// cookie is needed. That is so for as long as it could make the same row again after a crash.
 func (c *Claim) Covers(next *Claim) bool {
-	return c.Epoch == next.Epoch && c.HadRow && c.Joined == next.Joined && c.Standing == next.Standing && c.Extended == next.Extended &&
-		c.SeatUntil <= next.SeatUntil && c.seatWithGrace() >= next.SeatUntil && c.withGrace(c.PlaceUntil) >= next.PlaceUntil
+	sameRow := c.HadRow && c.Epoch == next.Epoch && c.Joined == next.Joined &&
+		c.Standing == next.Standing && c.Extended == next.Extended
+	if !sameRow || c.SeatUntil > next.SeatUntil {
+		return false
+	}
+	seatUntil, placeUntil := c.goodUntil(true)
+	return seatUntil >= next.SeatUntil && placeUntil >= next.PlaceUntil
 }
 
-// goodUntil returns until when tables of the given epoch honour the claim.
-// Those that issued it have the row to go by; others must allow for the grace.
-func (c *Claim) goodUntil(epoch Epoch) (forSeat, forPlace Time) {
-	if c.Epoch == epoch {
+// goodUntil returns until when the ticket is honoured. Tables that issued it would have
+// its row if that were still good. If the row may have been lost, the grace applies.
+func (c *Claim) goodUntil(rowLost bool) (forSeat, forPlace Time) {
+	if !rowLost {
 		return c.SeatUntil, c.PlaceUntil
 	}
 	return c.seatWithGrace(), c.withGrace(c.PlaceUntil)
 }
+
+// goodFor reports whether the ticket has yet to run out for a seat, and for a place.
+func (c *Claim) goodFor(now Time, rules *Rules, rowLost bool) (forSeat, forPlace bool) {
+	seatUntil, placeUntil := c.goodUntil(rowLost)
+	return now < min(seatUntil, c.stayEnds(rules)), now < placeUntil
+}
+
+// isCleared reports whether the room has been cleared since the ticket was issued.
+func (c *Claim) isCleared(rules *Rules) bool { return c.Issued <= rules.ClearedAt }
 
 // stayEnds is when Rules.MaxSession ends the stay that the ticket speaks of.
 func (c *Claim) stayEnds(rules *Rules) Time {

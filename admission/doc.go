@@ -2,10 +2,14 @@
 // nothing of HTTP or signatures: it takes a [Claim] that someone else has
 // verified, and the time as an argument. [Memory.Visit] is the whole decision.
 //
-// A room has two tables. The seats hold those who are inside, and those who
-// are called: a seat is reserved for them until they come for it. The queue
-// holds the waiters in order of first contact, unless a draw or a pass has moved
-// them up, each present or away according to the last check-in.
+// # The tables
+//
+// A room has two tables, with at most one row for each visitor. The seats hold
+// those who are inside, and those who are called: it is their turn, and a seat is
+// reserved until they come for it. The queue holds a place for each waiter, in
+// order of first contact unless a draw or a pass (a priority link) has moved them
+// up. A waiter's page checks in every few seconds. A waiter who has done so lately
+// is present, and one who has not is away and gets no turn.
 //
 //	newcomer ──────── a seat is spare ─────────────────────────┐
 //	   │ a ticket, no row                                      ▼
@@ -14,12 +18,18 @@
 //	                         └─ away ◀─────────────────┘
 //	                             └─ silent for longer ─▶ gone
 //
-// The table decides and the ticket remembers. If an identity has a row, the row
-// holds whatever the ticket says. If it has none, a ticket that has not lapsed
-// makes the row again. That one rule keeps first contact stateless, and rebuilds
-// the room after a crash without a snapshot. It is sound because a seat never
-// expires before its ticket does, and because the tickets that led to a seat are
-// void once the seat has gone.
+// # Tickets
+//
+// Each visitor holds a ticket: a signed copy of their own row, in a cookie. While
+// the row exists, the room goes by the row. When there is none, a ticket that has
+// not run out makes the row again. This has two uses. A newcomer gets a ticket but
+// no place until the ticket comes back, so clients that keep no cookies cannot fill
+// the queue. And after a crash the tables fill up again as visitors return, with
+// no snapshot.
+//
+// Two rules keep an old ticket from bringing back a seat that has ended. A seat
+// does not expire before its ticket does. And when a seat ends, any ticket that
+// led to it and is still good is recorded as void.
 //
 // docs/admission.md states the promises that follow, and their limits.
 package admission

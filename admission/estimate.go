@@ -3,6 +3,8 @@ package admission
 import (
 	"math"
 	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 )
 
 const (
@@ -14,9 +16,10 @@ const (
 	maxWait = 365 * 24 * time.Hour
 )
 
-// Outlook is what an estimate needs to know of a room's tables, wherever they are.
+// Outlook is a snapshot of the figures from which a wait is estimated. Tables in memory
+// and in a store both give one, so that the estimate itself is written once.
 type Outlook struct {
-	// Hold is how much longer no turn is given.
+	// Hold is how much longer admissions are held, while missing visitors return.
 	Hold time.Duration
 	// Taken seats include the reserved ones. Free ones may be given now, if the rates allow.
 	Taken, Free int
@@ -42,11 +45,11 @@ func (m *Memory) outlookLocked() Outlook {
 		SeatSeconds: f.seatSeconds / f.stays, Departures: f.departures, WaiterSeconds: f.waiterSeconds,
 	}
 	if rules.Surge > 0 {
-		o.SurgeLeft = m.pace.surgeLeft(m.now, rules, m.seats.Count(called))
-		o.SurgeEases = m.pace.entries.untilSumFalls(m.now, surgeWindow)
+		o.SurgeLeft = m.rates.surgeLeft(m.now, rules, m.seats.Count(called))
+		o.SurgeEases = m.rates.entries.untilSumFalls(m.now, tuning.SurgeWindow)
 	}
 	if rules.AdmissionRate > 0 {
-		o.Tokens = m.pace.turns.tokens(m.now, rules.AdmissionRate)
+		o.Tokens = m.rates.turns.tokens(m.now, rules.AdmissionRate)
 	}
 	return o
 }
@@ -59,14 +62,16 @@ func (o Outlook) Wait(rules *Rules, ahead int) time.Duration {
 	}
 	wait := o.Hold.Seconds()
 
-	if line := ahead - o.Free; line >= 0 {
+	if ahead >= o.Free {
+		line := ahead - o.Free
 		excess := max(0, o.Taken-rules.Capacity)
 		turnover := float64(rules.Capacity) / o.SeatSeconds // Little's law
 		// A room that filled all at once frees nothing until the first seat expires.
 		wait = max(wait, o.FirstExpiry.Seconds()+o.secondsToServe(float64(line+excess), turnover))
 	}
-	if line := ahead - o.SurgeLeft; rules.Surge > 0 && line >= 0 {
-		wait = max(wait, o.SurgeEases.Seconds()+o.secondsToServe(float64(line), float64(rules.Surge)/surgeWindow.Seconds()))
+	if rules.Surge > 0 && ahead >= o.SurgeLeft {
+		perSecond := float64(rules.Surge) / tuning.SurgeWindow.Seconds()
+		wait = max(wait, o.SurgeEases.Seconds()+o.secondsToServe(float64(ahead-o.SurgeLeft), perSecond))
 	}
 	if rules.AdmissionRate > 0 {
 		wait = max(wait, o.secondsToServe(max(0, float64(ahead+1)-o.Tokens), rules.AdmissionRate))

@@ -4,13 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 )
 
 // For the tests in package admission_test, which are outside so that they can import the store.
 
 const (
-	TickBatch = tickBatch
-	BriefSeat = briefSeat
+	TickBatch = tuning.TickBatch
+	BriefSeat = tuning.BriefSeat
 	MaxWait   = maxWait
 )
 
@@ -25,7 +27,7 @@ func DefaultRules() Rules {
 
 // Remembered counts what the room holds of visitors who have no row.
 func (m *Memory) Remembered() int {
-	return m.spent.Len() + len(m.passOf) + len(m.cookieless) + len(m.joins.current) + len(m.joins.previous)
+	return m.voided.Len() + len(m.passOf) + len(m.cookieless) + len(m.joins.current) + len(m.joins.previous)
 }
 
 // Check returns the first invariant that is broken.
@@ -51,8 +53,8 @@ func (m *Memory) Check() error {
 	return nil
 }
 
-// PassesAfar reports whether a node would go by the ticket alone.
-func (m *Memory) PassesAfar(now Time, req Request) bool {
-	_, passed := Afar{&m.rules, m.epoch}.Pass(now, &req)
-	return passed
+// AdmitsByTicket reports whether a node would go by the ticket alone.
+func (m *Memory) AdmitsByTicket(now Time, req Request) bool {
+	_, admitted := Afar{&m.rules, m.epoch}.Pass(now, &req)
+	return admitted
 }

@@ -4,14 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
-)
-
-const (
-	// Until stays have ended, a seat is taken to last this many idle timeouts.
-	priorSeatTime = 1.5
-	// patienceMemory is how far back the rate of giving up is measured.
-	patienceMemory = 10 * time.Minute
 )
 
 // flow measures how fast seats turn over and how fast waiters give up.
@@ -21,19 +15,22 @@ type flow struct {
 
 	// seatSeconds over stays is the mean time that one visitor takes a seat for.
 	// Time beyond the idle timeout counts as it passes, not when the stay ends:
-	// short stays end first, and on their own would flatter the estimate.
+	// short stays end first, and on their own would make the estimate too short.
 	seatSeconds, stays float64
 
 	// departures over waiterSeconds is the rate at which one waiter gives up.
 	departures, waiterSeconds float64
 }
 
-// staysRemembered is two turnovers of the room, within what is steady and still responsive.
-func staysRemembered(rules *Rules) float64 { return min(max(2*float64(rules.Capacity), 20), 2000) }
+// staysRemembered is how many stays the mean time in a seat is taken over.
+func staysRemembered(rules *Rules) float64 {
+	stays := tuning.TurnoversRemembered * float64(rules.Capacity)
+	return min(max(stays, tuning.MinStaysRemembered), tuning.MaxStaysRemembered)
+}
 
 func newFlow(rules *Rules) flow {
-	weight := staysRemembered(rules) / 8
-	return flow{stays: weight, seatSeconds: weight * priorSeatTime * rules.IdleTimeout.Seconds()}
+	weight := staysRemembered(rules) * tuning.PriorWeight
+	return flow{stays: weight, seatSeconds: weight * tuning.PriorSeatTime * rules.IdleTimeout.Seconds()}
 }
 
 func (f *flow) seatFreed(held time.Duration, rules *Rules) {
@@ -52,15 +49,14 @@ func (f *flow) waiterReturned() { f.departures = max(0, f.departures-1) }
 func (m *Memory) observeFlowLocked() {
 	f := &m.flow
 	elapsed := m.now.Sub(f.asOf)
-	if elapsed < time.Second {
+	if elapsed < tuning.FlowInterval {
 		return
 	}
 	f.asOf = m.now
-	// Ticks come far more often, so a longer gap is a stopped process, not crowd behaviour.
-	seconds := min(elapsed, 5*time.Second).Seconds()
+	seconds := min(elapsed, tuning.MaxFlowGap).Seconds()
 	longStays := m.seats.Before(table.Key{Since: m.now.Add(-m.rules.IdleTimeout)}).Total()
 	f.seatSeconds += seconds * float64(longStays)
-	keep := math.Exp(-seconds / patienceMemory.Seconds())
+	keep := math.Exp(-seconds / tuning.PatienceMemory.Seconds())
 	f.departures *= keep
 	// A departure shows only after TurnValidity, so newer waiters are no evidence yet.
 	observed := m.queue.Before(table.Key{Since: m.now.Add(-m.rules.TurnValidity)})[present]

@@ -23,7 +23,7 @@ func TestReleaseLetsEveryoneInAndThrowsNobodyOutAfterwards(t *testing.T) {
 	for range 100 {
 		s.visitor().enters()
 	}
-	s.pass(time.Second)
+	s.elapse(time.Second)
 	s.wantCounts(3, len(line)-1, 0)
 	if got := s.status().AdmittedLastMinute; got != 3 {
 		t.Errorf("%d entries: requests without a cookie must not count", got)
@@ -44,7 +44,7 @@ func TestPauseKeepsTheLineAndGivesNoSeat(t *testing.T) {
 	s.setGate(GatePaused)
 	second := s.visitor()
 	second.gets(Paused)
-	s.pass(2*time.Minute, stays, first, second)
+	s.elapse(2*time.Minute, stays, first, second)
 	if got := second.gets(Paused); got.Position != 2 || got.Wait != 0 {
 		t.Errorf("got %+v", got)
 	}
@@ -59,7 +59,7 @@ func TestClosedGateTakesNoJoinsButThoseCalledGoOn(t *testing.T) {
 	s.insider()
 	called, waiter, fresh := s.waiter(), s.waiter(), s.visitor()
 	fresh.gets(Waiting)
-	s.pass(61 * time.Second)
+	s.elapse(61 * time.Second)
 	s.setGate(GateClosed)
 	called.enters()
 	fresh.gets(Closed)
@@ -87,7 +87,7 @@ func TestTotals(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	s.insider()
 	s.waiters(3)
-	s.pass(10 * time.Minute)
+	s.elapse(10 * time.Minute)
 	if got := agree(s.room, "the totals", tables.Totals); got != (Totals{Abandoned: 3, MissedTurns: 1}) {
 		t.Errorf("got %+v", got)
 	}

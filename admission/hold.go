@@ -2,7 +2,8 @@ package admission
 
 import (
 	"slices"
-	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 )
 
 // hold pauses admissions while the tables are known to be missing people.
@@ -11,11 +12,9 @@ type hold struct {
 
 	lastCheckIn  Time
 	nextRecovery Time
-	lostEpochs   []Epoch   // the latest maxLostEpochs that were met
+	lostEpochs   []Epoch   // of the latest lost tables, each of which starts only one recovery
 	restored     perSecond // seats made again from lost tables
 }
-
-const maxLostEpochs = 32
 
 // recoverFrom gives those who held rows in lost tables time to make them again.
 // The limits keep two instances that wrongly share traffic, or a flapping
@@ -25,7 +24,7 @@ func (h *hold) recoverFrom(lost Epoch, now Time, rules *Rules) {
 		return
 	}
 	h.lostEpochs = append(h.lostEpochs, lost)
-	if len(h.lostEpochs) > maxLostEpochs {
+	if len(h.lostEpochs) > tuning.MaxLostEpochs {
 		h.lostEpochs = h.lostEpochs[1:]
 	}
 	if now >= h.nextRecovery {
@@ -34,18 +33,18 @@ func (h *hold) recoverFrom(lost Epoch, now Time, rules *Rules) {
 	}
 }
 
-// stragglers guesses how many seats of the lost tables are still to come back:
-// as many as did in the last half of a recovery. Returns thin out, so that is enough.
-func (h *hold) stragglers(now Time, rules *Rules) int {
+// seatsStillToReturn guesses how many insiders of the lost tables have yet to come back: as many as
+// did in the last half of a recovery time. Fewer return as time goes on, so that is enough.
+func (h *hold) seatsStillToReturn(now Time, rules *Rules) int {
 	if now >= h.nextRecovery || rules.Recovery == 0 {
 		return 0
 	}
-	return h.restored.sum(now, min(rules.Recovery/2, time.Minute))
+	return h.restored.sum(now, min(rules.Recovery/2, tuning.MaxReturnWindow))
 }
 
-// afterSilence is told of a waiter's check-in. If it ends a gap that made
-// everyone away, seats must not go to whoever happens to be back first.
-func (h *hold) afterSilence(now Time, rules *Rules) {
+// holdAfterSilence starts a hold if no waiter has checked in for so long that all count as away,
+// as after a network failure. Seats would otherwise go to whoever happens to be back first.
+func (h *hold) holdAfterSilence(now Time, rules *Rules) {
 	if now.Sub(h.lastCheckIn) >= rules.TurnValidity {
 		h.until = max(h.until, now.Add(rules.Round()))
 	}

@@ -16,9 +16,9 @@ func TestTicketsRebuildTheRoomAfterARestart(t *testing.T) {
 	s.visitor().gets(Waiting)
 	quick.enters()
 	first.waitsAt(1)
-	s.pass(55*time.Second, first, second)
+	s.elapse(55*time.Second, first, second)
 	slow.enters()
-	s.pass(10*time.Second, first, second)
+	s.elapse(10*time.Second, first, second)
 	s.wantCounts(2, 0, 2)
 	second.waitsAt(2)
 }
@@ -28,9 +28,9 @@ func TestSeatsAreKeptForStragglersWhileInsidersStillReturn(t *testing.T) {
 	late, later := s.insider(), s.insider()
 	waiter := s.waiter()
 	s.restart()
-	s.pass(55*time.Second, waiter)
+	s.elapse(55*time.Second, waiter)
 	late.enters()
-	s.pass(20*time.Second, waiter)
+	s.elapse(20*time.Second, waiter)
 	later.enters()
 	s.wantCounts(2, 0, 1)
 }
@@ -38,9 +38,9 @@ func TestSeatsAreKeptForStragglersWhileInsidersStillReturn(t *testing.T) {
 func TestRestartHonoursASeatWhoseTicketLapsedBeforeIt(t *testing.T) {
 	s := newStory(t, 1)
 	v := s.insider()
-	s.pass(149 * time.Second)
+	s.elapse(149 * time.Second)
 	v.enters()
-	s.pass(299 * time.Second)
+	s.elapse(299 * time.Second)
 	s.restart()
 	s.insider()
 	v.enters()
@@ -55,7 +55,7 @@ func TestLapsedOrUncrowdedTicketsStartNoHold(t *testing.T) {
 
 	s = newStory(t, 1)
 	yesterdays := s.insider()
-	s.pass(8 * time.Minute)
+	s.elapse(8 * time.Minute)
 	s.restart()
 	yesterdays.enters()
 }
@@ -73,15 +73,18 @@ func TestRecoveryHoldsOncePerEpochAndNotInQuickSuccession(t *testing.T) {
 	from := func(epoch Epoch) {
 		v := s.visitor()
 		v.request.HasTicket = true
-		v.request.Claim = Claim{ID: ID{byte(epoch)}, Epoch: epoch, Issued: s.now, Joined: s.now, SeatUntil: s.now.Add(time.Minute), HadRow: true, Crowded: true}
+		v.request.Claim = Claim{
+			ID: ID{byte(epoch)}, Epoch: epoch, Issued: s.now, Joined: s.now, SeatUntil: s.now.Add(time.Minute),
+			HadRow: true, Crowded: true,
+		}
 		v.enters()
 	}
 	from(7)
 	s.visitor().gets(Waiting)
-	s.pass(s.rules.Recovery + time.Second)
+	s.elapse(s.rules.Recovery + time.Second)
 	from(8)
 	s.insider()
-	s.pass(s.rules.AbandonAfter)
+	s.elapse(s.rules.AbandonAfter)
 	from(7)
 	s.insider()
 	from(9)
@@ -105,7 +108,7 @@ func TestRestoredSeatCannotBeRestoredTwice(t *testing.T) {
 	saved := s.insider()
 	s.restart()
 	saved.copy().enters()
-	s.pass(s.rules.IdleTimeout + time.Second)
+	s.elapse(s.rules.IdleTimeout + time.Second)
 	s.insider()
 	saved.gets(Waiting)
 }
@@ -114,11 +117,11 @@ func TestAfterAGapTheSeatGoesToTheSeniorNotTheQuickest(t *testing.T) {
 	s := newStory(t, 1, func(r *Rules) { r.IdleTimeout = 2 * time.Minute })
 	s.insider()
 	senior, junior := s.waiter(), s.waiter()
-	s.pass(3 * time.Minute)
+	s.elapse(3 * time.Minute)
 	junior.waitsAt(2)
-	s.pass(s.rules.Refresh)
+	s.elapse(s.rules.Refresh)
 	senior.waitsAt(1)
-	s.pass(5 * time.Second)
+	s.elapse(5 * time.Second)
 	junior.waitsAt(1)
 	senior.enters()
 }
@@ -128,10 +131,10 @@ func TestFirstTicketThatReturnsAfterAGapStartsTheHoldToo(t *testing.T) {
 	s.insider()
 	line, fresh := s.waiters(2), s.visitor()
 	fresh.gets(Waiting)
-	s.pass(3 * time.Minute)
+	s.elapse(3 * time.Minute)
 	fresh.waitsAt(3)
 	line[1].waitsAt(2)
 	line[0].waitsAt(1)
-	s.pass(s.rules.Round())
+	s.elapse(s.rules.Round())
 	line[0].enters()
 }

@@ -36,12 +36,13 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 			overtaken, steady := c.overtaken()
 			used := float64(c.seatsUsed) / float64(c.seatsOnOffer)
 			shown, first := c.estimateErrors()
-			t.Logf("peak %d, after the restart %d; overtaken %d of %d; seats in use %.1f%%; estimate off by %.1f%%, the first one by %.1f%%",
+			t.Logf("peak %d, after the restart %d; overtaken %d of %d; seats in use %.1f%%; "+
+				"estimate off by %.1f%%, the first one by %.1f%%",
 				c.peak, c.peakAfterRestart, overtaken, steady, 100*used, 100*shown, 100*first)
 
 			capacity := c.rules.Capacity
 			if c.peak != capacity || c.peakAfterRestart > capacity*105/100 {
-				t.Error("the room must fill, and never pass its capacity (105% after a restart)")
+				t.Error("the room must fill, and never exceed its capacity (105% after a restart)")
 			}
 			mayBeOvertaken := 0
 			if l.restartAt > 0 {

@@ -15,7 +15,7 @@ func TestCookielessRequestsLeaveNothingBehind(t *testing.T) {
 		v.ask(Browse)
 	}
 	s.wantCounts(5, 0, 0)
-	s.pass(s.rules.IdleTimeout + time.Second)
+	s.elapse(s.rules.IdleTimeout + time.Second)
 	s.wantCounts(0, 0, 0)
 	if s.room.memory.Remembered() != 0 {
 		t.Error("the room remembers clients that never sent a cookie")
@@ -31,7 +31,7 @@ func TestSeatsBeyondTheCookielessLimitAreBriefUntilTheCookieReturns(t *testing.T
 	late.enters()
 	prompt.ask(Poll)
 	first, second := s.waiter(), s.waiter()
-	s.pass(BriefSeat+5*time.Second, first, second)
+	s.elapse(BriefSeat+5*time.Second, first, second)
 	first.enters()
 	s.wantCounts(4, 0, 1)
 	late.waitsAt(1)
@@ -42,7 +42,7 @@ func TestCookielessSeatsOfZeroIsNoLimit(t *testing.T) {
 	for range 50 {
 		s.visitor().enters()
 	}
-	s.pass(time.Minute)
+	s.elapse(time.Minute)
 	s.wantCounts(50, 0, 0)
 }
 
@@ -66,7 +66,7 @@ func TestJoinsPerIPCountsPlacesInASlidingMinute(t *testing.T) {
 		s.visitor().gets(Waiting)
 	}
 	first := s.waiter()
-	s.pass(40 * time.Second)
+	s.elapse(40 * time.Second)
 	s.waiter()
 	s.visitor().gets(Limited)
 	first.waitsAt(1)
@@ -76,7 +76,7 @@ func TestJoinsPerIPCountsPlacesInASlidingMinute(t *testing.T) {
 	neighbour.gets(Waiting)
 	neighbour.waitsAt(3)
 
-	s.pass(21 * time.Second)
+	s.elapse(21 * time.Second)
 	s.waiter()
 	s.visitor().gets(Limited)
 }
@@ -93,7 +93,7 @@ func entryTimes(s *story, size int, d time.Duration) (times []Time) {
 				times, outside[i] = append(times, s.now), nil
 			}
 		}
-		s.pass(time.Second)
+		s.elapse(time.Second)
 	}
 	return times
 }

@@ -3,14 +3,8 @@ package admission
 import (
 	"sync"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
-)
-
-// Rows expired, and turns given, per hold of the lock. A visit does a little, so
-// that it sees fresh tables; Tick does the rest.
-const (
-	visitBatch = 8
-	tickBatch  = 128
 )
 
 // Memory is a room whose tables are in this process. It is safe for concurrent use.
@@ -29,17 +23,16 @@ type contents struct {
 	// An identity is in at most one of seats and queue.
 	seats table.Table[seat]
 	queue table.Table[waiter]
-	// spent voids, until At, an identity's tickets that joined at or before Since.
-	// It has a row for each stay that ended while its tickets were still good,
-	// and one for each pass that was spent.
-	spent table.Table[struct{}]
+	// voided has a row for each stay that ended while its tickets were still good, and for each
+	// pass that was spent. Until At, it voids that pass, or that identity's tickets that joined by Since.
+	voided table.Table[struct{}]
 	// passOf has the pass of each holder who has yet to enter.
 	passOf map[ID]ID
 	// cookieless counts the seats in the state awaitingCookie, by address.
 	cookieless map[Address]int
 
 	ticketsOut perSecond // handed out at first contact, and not yet back
-	pace       pace
+	rates      rates
 	joins      joinLog
 	hold       hold
 	flow       flow
@@ -82,19 +75,20 @@ func (m *Memory) Configure(rules Rules) {
 func (m *Memory) Tick(now Time) (more bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.advanceLocked(now, tickBatch)
+	return m.advanceLocked(now, tuning.TickBatch)
 }
 
+// advanceLocked moves the clock, and then expires rows and gives turns, up to a batch of each.
 func (m *Memory) advanceLocked(now Time, batch int) (more bool) {
 	// Racing requests read the clock before they get the lock.
 	m.now = max(m.now, now)
 	m.observeFlowLocked()
-	m.joins.age(m.now)
+	m.joins.rotate(m.now)
 	expired := 0
 	for expired < batch && m.expireOneLocked() {
 		expired++
 	}
-	return m.callLocked(batch) || expired == batch
+	return m.callWaitersLocked(batch) || expired == batch
 }
 
 func (m *Memory) expireOneLocked() bool {
@@ -106,8 +100,8 @@ func (m *Memory) expireOneLocked() bool {
 		m.markAwayLocked(row)
 	} else if row, ok := m.queue.Due(away, m.now.Add(-m.rules.AbandonAfter)); ok {
 		m.abandonLocked(row.ID)
-	} else if row, ok := m.spent.Due(0, m.now); ok {
-		m.spent.Delete(row.ID)
+	} else if row, ok := m.voided.Due(0, m.now); ok {
+		m.voided.Delete(row.ID)
 	} else {
 		return false
 	}

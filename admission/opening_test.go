@@ -24,7 +24,9 @@ func (s *story) early() *visitor {
 }
 
 func byLot(visitors []*visitor) []*visitor {
-	return slices.SortedFunc(slices.Values(visitors), func(a, b *visitor) int { return cmp.Compare(lotOf(&a.request.Claim), lotOf(&b.request.Claim)) })
+	return slices.SortedFunc(slices.Values(visitors), func(a, b *visitor) int {
+		return cmp.Compare(lotOf(&a.request.Claim), lotOf(&b.request.Claim))
+	})
 }
 
 // wantLine has everyone check in, the last first, and then checks the positions.
@@ -44,9 +46,9 @@ func TestDrawOutlastsARestartAndAMovedTime(t *testing.T) {
 	for range 12 {
 		crowd = append(crowd, s.early())
 	}
-	s.pass(55*time.Second, crowd...)
+	s.elapse(55*time.Second, crowd...)
 	s.wantCounts(0, 0, 12)
-	s.pass(5 * time.Second)
+	s.elapse(5 * time.Second)
 	late, drawn := s.waiter(), byLot(crowd)
 	line := append(slices.Clone(drawn[1:]), late)
 	s.wantLine(line...)
@@ -62,7 +64,7 @@ func TestDrawOutlastsARestartAndAMovedTime(t *testing.T) {
 		s.wantLine(line...)
 	}
 	s.configure(opensIn(70 * time.Second))
-	s.pass(10*time.Second, drawn...)
+	s.elapse(10*time.Second, drawn...)
 	s.wantLine(line...)
 }
 
@@ -72,32 +74,34 @@ func TestFirstTicketIsInTheDrawOnlyIfItComesBackSoon(t *testing.T) {
 	hoarded.gets(NotOpen)
 	prompt.gets(NotOpen)
 	s.setGate(GatePaused)
-	s.pass(5 * time.Second)
+	s.elapse(5 * time.Second)
 	inTime := prompt.gets(Paused).Claim.Standing
-	s.pass(10 * time.Second)
+	s.elapse(10 * time.Second)
 	if late := hoarded.gets(Paused); inTime != Drawn || late.Claim.Standing != ByArrival || late.Position != 2 {
 		t.Errorf("standing %d, and then %+v", inTime, late)
 	}
 }
 
 func TestQueueOpeningStopsSeatsAndTurns(t *testing.T) {
-	s := newStory(t, 2, shortIdle, opensIn(5*time.Minute), func(r *Rules) { r.QueueOpensAt = Opening.Add(70 * time.Second) })
+	s := newStory(t, 2, shortIdle, opensIn(5*time.Minute), func(r *Rules) {
+		r.QueueOpensAt = Opening.Add(70 * time.Second)
+	})
 	camper := s.insider()
 	s.insider()
 	line := s.waiters(4)
-	s.pass(65*time.Second, append(line[1:], camper)...)
+	s.elapse(65*time.Second, append(line[1:], camper)...)
 	s.wantCounts(1, 1, 3)
-	s.pass(5 * time.Second)
+	s.elapse(5 * time.Second)
 	line[0].gets(NotOpen)
 	camper.amend(Extend, time.Hour)
-	s.pass(50*time.Second, append(line, camper)...)
+	s.elapse(50*time.Second, append(line, camper)...)
 	camper.enters()
-	s.pass(6 * time.Second)
+	s.elapse(6 * time.Second)
 	camper.gets(NotOpen)
 
 	everyone := append(slices.Clone(line), camper)
-	s.pass(170*time.Second, everyone...)
-	s.pass(5 * time.Second)
+	s.elapse(170*time.Second, everyone...)
+	s.elapse(5 * time.Second)
 	s.wantLine(byLot(everyone)[2:]...)
 }
 
@@ -121,7 +125,8 @@ func TestNobodyEntersEarlyWhileTheTablesAreOutOfReach(t *testing.T) {
 	}
 	rules.OpensAt = Opening.Add(time.Second)
 	for after, want := range map[time.Duration]Standing{5 * time.Second: Drawn, time.Minute: ByArrival} {
-		if later := (Afar{Rules: &rules}).Guess(Opening.Add(after), &Request{Claim: got.Claim, HasTicket: true}, Waiting); later.Claim.Standing != want {
+		later := Afar{Rules: &rules}.Guess(Opening.Add(after), &Request{Claim: got.Claim, HasTicket: true}, Waiting)
+		if later.Claim.Standing != want {
 			t.Errorf("a first ticket after %v: %+v", after, later)
 		}
 	}
@@ -161,7 +166,7 @@ func TestPassPutsOneVisitorAtTheFront(t *testing.T) {
 	s.restart()
 	insider.enters()
 	s.wantLine(line[1], holder, line[0])
-	s.pass(3*time.Minute, line[0]) // long enough for a missed turn
+	s.elapse(3*time.Minute, line[0]) // long enough for a missed turn
 	holder.ask(Poll)
 	line[1].ask(Poll)
 	s.wantCounts(1, 0, 2)
@@ -189,7 +194,7 @@ func TestPassWaitsForTheOpeningAndBeatsTheDraw(t *testing.T) {
 	drawn, holder := s.early(), s.holder(1)
 	holder.gets(NotOpen)
 	holder.gets(NotOpen)
-	s.pass(10 * time.Second)
+	s.elapse(10 * time.Second)
 	drawn.waitsAt(1)
 	holder.enters()
 }
@@ -200,13 +205,13 @@ func TestPassIsGoodUntilItHasLedToASeat(t *testing.T) {
 	curious.gets(NotOpen)
 	curious.gets(NotOpen)
 	s.holder(1).isTold(PassSpent, 0)
-	s.pass(355 * time.Second)
+	s.elapse(355 * time.Second)
 	onTheDay := s.holder(1)
 	onTheDay.isTold(PassAccepted, 0)
 	onTheDay.isTold(PassAccepted, 0)
-	s.pass(5 * time.Second)
+	s.elapse(5 * time.Second)
 	onTheDay.enters()
-	s.pass(6 * time.Minute)
+	s.elapse(6 * time.Minute)
 	s.insider()
 	onTheDay.isTold(PassSpent, 1)
 }

@@ -39,7 +39,8 @@ func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), 
 			v.request.Pass = Pass{ID: ID{pass}, Expires: Opening.Add(20 * time.Minute)}
 		}
 		before := v.request.Claim
-		if purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend); purpose.Amends() {
+		purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend)
+		if purpose.Amends() {
 			v.amend(purpose, oneOf(rt, "keep", 30*time.Second, 3*time.Minute))
 		} else {
 			v.ask(purpose)
@@ -83,7 +84,8 @@ func TestBothRoomsAgreeWhateverTheOperatorDoes(t *testing.T) {
 				s.room.Touch(s.now, someone.id())
 			case 24, 25:
 				s.configure(func(r *Rules) {
-					r.QueueOpensAt, r.OpensAt = s.now.Add(oneOf(rt, "until the queue", 0, 20*time.Second)), s.now.Add(oneOf(rt, "until the opening", 0, time.Minute))
+					r.QueueOpensAt = s.now.Add(oneOf(rt, "until the queue", 0, 20*time.Second))
+					r.OpensAt = s.now.Add(oneOf(rt, "until the opening", 0, time.Minute))
 				})
 			case 22:
 				s.rules.ClearedAt = must(s.room.Clear(s.now))
@@ -98,6 +100,9 @@ func TestBothRoomsAgreeWhateverTheOperatorDoes(t *testing.T) {
 }
 
 func TestBothRehearsalsAgree(t *testing.T) {
+	if server == nil {
+		t.Skip("this only compares with a store: set " + storeVariable + "=1")
+	}
 	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		rules, now := DefaultRules(), Opening
@@ -109,7 +114,10 @@ func TestBothRehearsalsAgree(t *testing.T) {
 		for range 50 {
 			now = now.Add(oneOf(rt, "pause", Resolution, time.Second, 25*time.Second))
 			room.settle(now)
-			room.Visit(now, Request{Claim: Claim{ID: someone()}, Formerly: oneOf(rt, "formerly", ID{}, someone()), Purpose: oneOf(rt, "purpose", Browse, Poll)})
+			room.Visit(now, Request{
+				Claim: Claim{ID: someone()}, Formerly: oneOf(rt, "formerly", ID{}, someone()),
+				Purpose: oneOf(rt, "purpose", Browse, Poll),
+			})
 			room.Touch(now, someone())
 			must(room.RemoveSeats(now, []ID{someone()}, false))
 			room.compareTables(now)

@@ -1,6 +1,9 @@
 package admission
 
-import "github.com/caddywaitingroom/caddy-waitingroom/table"
+import (
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
 
 // In a place's row, Since is where it stands (see Standing) and At is the last check-in.
 type placeRow = table.Row[waiter]
@@ -22,24 +25,24 @@ func newPlace(id ID, joined Time) placeRow {
 // checkInLocked marks a waiter present, and admits them if that makes it their turn.
 func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 	if m.rules.Gate == GateReleased {
-		// Not behind the turns that are still being given to a long line.
+		// The waiter enters at once, since giving turns to all of a long line takes a while.
 		m.queue.Delete(place.ID)
-		return m.occupyLocked(m.newSeatLocked(place.ID, place.Value.joined), req)
+		return m.useSeatLocked(m.newSeatLocked(place.ID, place.Value.joined), req)
 	}
 	if m.queue.Len() > m.freeSeatsLocked() {
-		m.hold.afterSilence(m.now, &m.rules)
+		m.hold.holdAfterSilence(m.now, &m.rules)
 	}
 	m.hold.lastCheckIn = m.now
 	if place.State == away && !place.Value.missedTurn {
 		m.flow.waiterReturned()
 	}
 	place.State, place.At = present, m.now
-	standing := m.standLocked(&place, req)
+	standing := m.moveUpLocked(&place, req)
 	m.queue.Put(place)
 
-	m.callLocked(visitBatch)
+	m.callWaitersLocked(tuning.VisitBatch)
 	if row, ok := m.seats.Get(place.ID); ok {
-		return m.occupyLocked(row, req)
+		return m.useSeatLocked(row, req)
 	}
 
 	verdict := m.waitingLocked(&place, standing, m.queue.Before(place.Key))
@@ -47,8 +50,9 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 	return verdict
 }
 
+// waitingLocked returns the verdict for a waiter who has so many ahead.
 func (m *Memory) waitingLocked(place *placeRow, standing Standing, ahead table.Counts) Verdict {
-	verdict := m.outsideLocked(Waiting)
+	verdict := m.keepOutLocked(Waiting)
 	verdict.Claim = Claim{
 		ID: place.ID, Epoch: m.epoch, Issued: m.now,
 		Joined: place.Value.joined, PlaceUntil: m.now.Add(m.rules.AbandonAfter),
@@ -67,9 +71,9 @@ func (m *Memory) queueCountsLocked() table.Counts {
 	return table.Counts{away: m.queue.Count(away), present: m.queue.Count(present)}
 }
 
-// callLocked reserves free seats for the most senior present waiters, and
+// callWaitersLocked reserves free seats for the most senior present waiters, and
 // reports whether it stopped only because the batch was used up.
-func (m *Memory) callLocked(batch int) (more bool) {
+func (m *Memory) callWaitersLocked(batch int) (more bool) {
 	for range batch {
 		if m.queue.Count(present) == 0 || !m.canSeatLocked() {
 			return false
@@ -81,7 +85,7 @@ func (m *Memory) callLocked(batch int) (more bool) {
 			continue
 		}
 		turn := m.newSeatLocked(place.ID, place.Value.joined)
-		turn.Value.lastSeen, turn.Value.stood = place.At, place.Since
+		turn.Value.lastSeen, turn.Value.placeSince = place.At, place.Since
 		turn.At = m.now.Add(m.rules.TurnValidity)
 		if place.Value.missedTurn {
 			// A tab that wakes rarely would otherwise miss turn after turn.
@@ -111,7 +115,7 @@ func (m *Memory) missTurnLocked(turn *seatRow) {
 func (m *Memory) requeueLocked(turn *seatRow) {
 	m.seats.Delete(turn.ID)
 	m.queue.Put(placeRow{
-		Key:   table.Key{Since: turn.Value.stood, ID: turn.ID},
+		Key:   table.Key{Since: turn.Value.placeSince, ID: turn.ID},
 		At:    turn.Value.lastSeen,
 		State: away,
 		Value: waiter{joined: turn.Value.joined, missedTurn: true},

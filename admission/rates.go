@@ -3,41 +3,34 @@ package admission
 import (
 	"slices"
 	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 )
 
-const (
-	surgeWindow = time.Minute
-	joinWindow  = time.Minute
-
-	// maxJoinAddresses bounds each half of a joinLog. Further addresses go unlimited.
-	maxJoinAddresses = 250_000
-)
-
-// pace applies Rules.Surge and Rules.AdmissionRate.
-type pace struct {
+// rates applies Rules.Surge and Rules.AdmissionRate.
+type rates struct {
 	entries perSecond
 	turns   tokenBucket
 }
 
 // surgeLeft counts outstanding turns as entries already, since each may become one at any moment.
-func (p *pace) surgeLeft(now Time, rules *Rules, outstanding int) int {
-	return max(0, rules.Surge-p.entries.sum(now, surgeWindow)-outstanding)
+func (p *rates) surgeLeft(now Time, rules *Rules, outstanding int) int {
+	return max(0, rules.Surge-p.entries.sum(now, tuning.SurgeWindow)-outstanding)
 }
 
-func (p *pace) allows(now Time, rules *Rules, outstanding int) bool {
+func (p *rates) allows(now Time, rules *Rules, outstanding int) bool {
 	return (rules.Surge == 0 || p.surgeLeft(now, rules, outstanding) > 0) &&
 		(rules.AdmissionRate == 0 || p.turns.tokens(now, rules.AdmissionRate) >= 1)
 }
 
-func (p *pace) giveTurn(now Time, rules *Rules) {
+func (p *rates) takeToken(now Time, rules *Rules) {
 	if rules.AdmissionRate > 0 {
 		p.turns.take(now, rules.AdmissionRate)
 	}
 }
 
-// perSecond counts events in fixed memory. It reaches back over the longest
-// window in use, which is Rules.Round at a refresh of one minute.
-type perSecond [66]struct {
+// perSecond counts the events of each recent second, in fixed memory.
+type perSecond [tuning.CountedSeconds]struct {
 	second int64
 	count  int
 }
@@ -58,13 +51,15 @@ func (p *perSecond) add(now Time) {
 // takeBack undoes an add that was made at the given time.
 func (p *perSecond) takeBack(at Time) {
 	second := secondOf(at)
-	if bucket := &p[p.slot(second)]; bucket.second == second && bucket.count > 0 {
+	bucket := &p[p.slot(second)]
+	if bucket.second == second && bucket.count > 0 {
 		bucket.count--
 	}
 }
 
 func (p *perSecond) at(second int64) int {
-	if bucket := &p[p.slot(second)]; bucket.second == second {
+	bucket := &p[p.slot(second)]
+	if bucket.second == second {
 		return bucket.count
 	}
 	return 0
@@ -96,24 +91,27 @@ type tokenBucket struct {
 	asOf  Time
 }
 
-func (b *tokenBucket) lack(now Time, rate float64) float64 {
+// missing returns how far from full the bucket is.
+func (b *tokenBucket) missing(now Time, rate float64) float64 {
 	return max(0, min(b.taken, max(1, rate))-rate*now.Sub(b.asOf).Seconds())
 }
 
-func (b *tokenBucket) tokens(now Time, rate float64) float64 { return max(1, rate) - b.lack(now, rate) }
-
-func (b *tokenBucket) take(now Time, rate float64) { b.taken, b.asOf = b.lack(now, rate)+1, now }
-
-// joinLog remembers when each address took its places. It is two maps that
-// take turns, so that forgetting a minute's addresses costs nothing.
-type joinLog struct {
-	current, previous map[Address][]Time
-	turnAt            Time
+func (b *tokenBucket) tokens(now Time, rate float64) float64 {
+	return max(1, rate) - b.missing(now, rate)
 }
 
-func (l *joinLog) age(now Time) {
-	if now >= l.turnAt {
-		l.current, l.previous, l.turnAt = nil, l.current, now.Add(joinWindow)
+func (b *tokenBucket) take(now Time, rate float64) { b.taken, b.asOf = b.missing(now, rate)+1, now }
+
+// joinLog remembers when each address took its places. It starts a new map each
+// minute and drops the one before last, so that forgetting addresses costs nothing.
+type joinLog struct {
+	current, previous map[Address][]Time
+	rotateAt          Time
+}
+
+func (l *joinLog) rotate(now Time) {
+	if now >= l.rotateAt {
+		l.current, l.previous, l.rotateAt = nil, l.current, now.Add(tuning.JoinWindow)
 	}
 }
 
@@ -123,7 +121,7 @@ func (l *joinLog) recent(address Address, now Time) []Time {
 	if !ok {
 		times = l.previous[address]
 	}
-	old, _ := slices.BinarySearch(times, now.Add(-joinWindow)+1)
+	old, _ := slices.BinarySearch(times, now.Add(-tuning.JoinWindow)+1)
 	return times[old:]
 }
 
@@ -131,7 +129,7 @@ func (l *joinLog) add(address Address, now Time) {
 	if l.current == nil {
 		l.current = make(map[Address][]Time)
 	}
-	if _, known := l.current[address]; known || len(l.current) < maxJoinAddresses {
+	if _, known := l.current[address]; known || len(l.current) < tuning.MaxJoinAddresses {
 		l.current[address] = append(l.recent(address, now), now)
 	}
 }

@@ -3,14 +3,16 @@ package admission
 import (
 	"sync"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
 // MaxRehearsed bounds a Rehearsal's table.
 const MaxRehearsed = 1_000_000
 
-// Rehearsal admits everyone, and counts what a room would have done. The ID of a
-// Request is whatever tells one visitor from another. It is safe for concurrent use.
+// Rehearsal is monitor mode: it admits everyone, and counts what a room would have done.
+// The ID of a Request is whatever tells one visitor from another.
+// It is safe for concurrent use.
 type Rehearsal struct {
 	mu    sync.Mutex
 	rules Rules
@@ -19,13 +21,13 @@ type Rehearsal struct {
 	// In a row, Since is the first request and At is the last. The state follows
 	// the rates alone, so that a change of capacity shows in Status at once.
 	visitors       table.Table[struct{}]
-	pace           pace
+	rates          rates
 	arrivals       perSecond
 	saturatedUntil Time
 }
 
 const (
-	paced table.State = iota
+	withinRates table.State = iota
 	heldByRates
 )
 
@@ -46,18 +48,20 @@ func (r *Rehearsal) Visit(now Time, req Request) Verdict {
 	r.now = max(r.now, now)
 	id := req.Claim.ID
 	switch {
-	case req.Purpose != Browse, r.touchLocked(id), r.renameLocked(req.Formerly, id):
+	case req.Purpose != Browse:
+	case r.touchLocked(id): // a known visitor
+	case r.renameLocked(req.Formerly, id): // known under another identity
 	case r.visitors.Len() >= MaxRehearsed:
 		r.saturatedUntil = r.now.Add(r.rules.IdleTimeout)
 	default:
 		r.arrivals.add(r.now)
 		r.visitors.Put(table.Row[struct{}]{Key: table.Key{Since: r.now, ID: id}, At: r.now, State: heldByRates})
-		r.paceOneLocked()
+		r.releaseOneLocked()
 	}
 	return Verdict{Outcome: Admitted, Claim: Claim{ID: id}}
 }
 
-// Touch is a visitor's request that is still open.
+// Touch notes a request that is still open.
 func (r *Rehearsal) Touch(now Time, id ID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -83,44 +87,45 @@ func (r *Rehearsal) renameLocked(from, to ID) bool {
 	return known
 }
 
-func (r *Rehearsal) paceOneLocked() bool {
+// releaseOneLocked moves the longest-held visitor on if the rates allow, and reports whether it did.
+func (r *Rehearsal) releaseOneLocked() bool {
 	row, ok := r.visitors.First(heldByRates)
-	if !ok || !r.pace.allows(r.now, &r.rules, 0) {
+	if !ok || !r.rates.allows(r.now, &r.rules, 0) {
 		return false
 	}
-	r.pace.giveTurn(r.now, &r.rules)
-	r.pace.entries.add(r.now)
-	row.State = paced
+	r.rates.takeToken(r.now, &r.rules)
+	r.rates.entries.add(r.now)
+	row.State = withinRates
 	r.visitors.Put(row)
 	return true
 }
 
-// Tick is as Memory's.
+// Tick forgets idle visitors, and counts held ones in as the rates allow. Call it like [Memory.Tick].
 func (r *Rehearsal) Tick(now Time) (more bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.now = max(r.now, now)
 	idleSince := r.now.Add(-r.rules.IdleTimeout)
-	for range tickBatch {
-		if row, ok := r.visitors.Due(paced, idleSince); ok {
+	for range tuning.TickBatch {
+		if row, ok := r.visitors.Due(withinRates, idleSince); ok {
 			r.visitors.Delete(row.ID)
 		} else if row, ok := r.visitors.Due(heldByRates, idleSince); ok {
 			r.visitors.Delete(row.ID)
-		} else if !r.paceOneLocked() {
+		} else if !r.releaseOneLocked() {
 			return false
 		}
 	}
 	return true
 }
 
-// Status changes nothing.
+// Status returns what a room would have done. It changes nothing.
 func (r *Rehearsal) Status(now Time) (Status, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return Status{
 		Population:         r.visitors.Len(),
-		WouldAdmit:         min(r.visitors.Count(paced), r.rules.Capacity),
-		AdmittedLastMinute: r.arrivals.sum(now, surgeWindow),
+		WouldAdmit:         min(r.visitors.Count(withinRates), r.rules.Capacity),
+		AdmittedLastMinute: r.arrivals.sum(now, tuning.SurgeWindow),
 		Saturated:          now < r.saturatedUntil,
 	}, nil
 }
@@ -157,6 +162,6 @@ func (*Rehearsal) RemoveWaiters(_ Time, ids []ID, _ bool) ([]bool, error) {
 func (r *Rehearsal) Clear(now Time) (Time, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.visitors, r.pace, r.arrivals, r.saturatedUntil = table.Table[struct{}]{}, pace{}, perSecond{}, 0
+	r.visitors, r.rates, r.arrivals, r.saturatedUntil = table.Table[struct{}]{}, rates{}, perSecond{}, 0
 	return now, nil
 }

@@ -3,6 +3,7 @@ package admission
 import (
 	"time"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
@@ -36,8 +37,8 @@ func (m *Memory) Totals() Totals {
 	return m.totals
 }
 
-// Status changes nothing. Its error, like that of the other reports, is for
-// rooms that have to ask a store.
+// Status returns the room's figures, and changes nothing. Its error, like that
+// of the other reports, is for rooms that have to ask a store.
 func (m *Memory) Status(now Time) (Status, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -45,7 +46,7 @@ func (m *Memory) Status(now Time) (Status, error) {
 		Inside:             m.seats.Count(inside),
 		Called:             m.seats.Count(called),
 		Waiting:            m.queue.Len(),
-		AdmittedLastMinute: m.pace.entries.sum(now, surgeWindow),
+		AdmittedLastMinute: m.rates.entries.sum(now, tuning.SurgeWindow),
 		TicketsOut:         m.ticketsOut.sum(now, m.rules.Round()),
 		Hold:               max(0, m.hold.until.Sub(now)),
 		Wait:               m.outlookLocked().Wait(&m.rules, m.queue.Count(present)),

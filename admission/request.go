@@ -9,11 +9,11 @@ type Address uint64
 type Purpose uint8
 
 const (
-	// Browse wants the site. It takes a seat or prolongs one.
+	// Browse is a request for the site itself. It takes a seat or prolongs one.
 	Browse Purpose = iota
-	// Poll only asks. It can take a seat, but never prolongs one.
+	// Poll is the waiting page's check-in. It can take a seat, but never prolongs one.
 	Poll
-	// Prefetch is a browser's guess. It changes nothing.
+	// Prefetch is a request that a browser makes in advance. It changes nothing.
 	Prefetch
 	// Leave ends a stay, after LeaveGrace. Like Extend, it follows a request that
 	// was admitted, and brings that verdict's claim.
@@ -22,10 +22,10 @@ const (
 	Extend
 )
 
-// Amends reports whether the purpose is Leave or Extend.
+// Amends reports whether the purpose is Leave or Extend, which change a stay that has begun.
 func (p Purpose) Amends() bool { return p >= Leave }
 
-// Request is the question put to a room.
+// Request is what a room needs to know of a visitor's HTTP request.
 type Request struct {
 	// Claim is the verified ticket. Without one, it holds just a new ID.
 	Claim     Claim
@@ -36,6 +36,7 @@ type Request struct {
 	Lot Time
 	// Pass has been verified, and is zero if there is none.
 	Pass Pass
+	// Keep is how long an Extend keeps the seat.
 	Keep time.Duration
 	// Formerly is, for a Rehearsal, the ID under which the visitor may have been counted before.
 	Formerly ID
@@ -44,14 +45,14 @@ type Request struct {
 // Outcome is a room's decision, in the word that visitors and logs are given.
 type Outcome string
 
-// The outcomes.
+// The outcomes. Each must also be in [Outcomes].
 const (
 	Admitted Outcome = "admitted"
 	Waiting  Outcome = "waiting"
-	Full     Outcome = "full"     // Rules.MaxQueue
-	Limited  Outcome = "limited"  // Rules.JoinsPerIP
+	Full     Outcome = "full"     // the queue is at Rules.MaxQueue
+	Limited  Outcome = "limited"  // the address is at Rules.JoinsPerIP
 	Paused   Outcome = "paused"   // waiting, at GatePaused
-	Closed   Outcome = "closed"   // GateClosed
+	Closed   Outcome = "closed"   // refused, at GateClosed
 	NotOpen  Outcome = "not_open" // waiting, before Rules.OpensAt
 
 	Unavailable Outcome = "unavailable" // the tables cannot be reached
@@ -73,10 +74,10 @@ type Verdict struct {
 	Renew bool
 	// Entered says that this request took the seat.
 	Entered bool
-	// Blind says that the tables could not be reached, and that the visitor has no
-	// seat, admitted or not. The figures below are then unknown.
+	// Blind says that the verdict was made without the tables, which could not be reached.
+	// The visitor then has no seat, even if admitted, and the figures below are unknown.
 	Blind bool
-	// Pass is empty for a visitor who is admitted, or never had one.
+	// Pass is what became of the visitor's priority link. It is empty for one who is admitted, or never had one.
 	Pass PassState
 
 	// Position counts from 1, and is zero for a visitor who is not in line, or is early.

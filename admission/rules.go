@@ -13,29 +13,26 @@ const (
 	// Jitter is how far the wait between two check-ins may differ from Rules.Refresh.
 	Jitter = 2 * time.Second
 
-	// Settling is how long new tables' callers should keep requests without a
-	// ticket pending. If a crowd was waiting at lost tables, one of its tickets
-	// comes in that time and starts the recovery before a newcomer can walk in.
+	// Settling is how long callers should delay requests without a ticket after making new tables.
+	// If a crowd was waiting when earlier tables were lost, one of its tickets arrives in that
+	// time, and starts the recovery before a newcomer can walk in.
 	Settling = 250 * time.Millisecond
 
 	// LeaveGrace lets the last page of a stay load its assets.
 	LeaveGrace = 10 * time.Second
 	// MaxKeep is the longest that one Extend may ask for.
 	MaxKeep = time.Hour
-
-	// briefSeat is the life of a seat beyond Rules.CookielessSeats.
-	briefSeat = 30 * time.Second
 )
 
-// Gate is the operator's hand on the door. The zero value is GateNormal.
+// Gate lets an operator pause, close or release the room. The zero value is GateNormal.
 type Gate uint8
 
-// The gates. Whichever it is, those inside or called go on.
+// The gates. Under each of them, visitors who are inside or called keep their seats.
 const (
-	GateNormal   Gate = iota
-	GateReleased      // everyone enters, whatever the capacity and the rates
-	GatePaused        // no new seats or turns
-	GateClosed        // nor new places, and waiters are told to stop
+	GateNormal   Gate = iota // the rules decide
+	GateReleased             // everyone enters, whatever the capacity and the rates
+	GatePaused               // no new seats or turns
+	GateClosed               // no new seats, turns or places, and waiters are told to stop
 )
 
 // Rules are the settings that decisions depend on. Most are the Caddyfile option
@@ -53,6 +50,7 @@ type Rules struct {
 	CookielessSeats int
 	Recovery        time.Duration
 	MaxSession      time.Duration
+	// OpensAt is when visitors begin to enter, and QueueOpensAt when they begin to gather for that.
 	// Each is zero if it is not set.
 	OpensAt, QueueOpensAt Time
 
@@ -80,7 +78,7 @@ func (r *Rules) QueueLimit() int {
 // IsCrowded reports whether so many seats in use make lost tables worth a recovery hold.
 func (r *Rules) IsCrowded(seats int) bool { return float64(seats) >= 0.8*float64(r.Capacity) }
 
-// IsEarly reports whether the room is waiting for its opening: nobody enters, and no seat slides.
+// IsEarly reports whether the room is waiting for its opening: nobody enters, and no seat is prolonged.
 func (r *Rules) IsEarly(now Time) bool {
 	return r.QueueOpensAt <= now && now < r.OpensAt && r.Gate != GateReleased
 }
@@ -93,8 +91,26 @@ func (r *Rules) stayEnds(entered, extended Time) Time {
 	return max(entered.Add(r.MaxSession), extended)
 }
 
-// refine gives the gate, and then the opening, their word on a visitor who is not admitted.
-func (r *Rules) refine(outcome Outcome, now Time) Outcome {
+// prolongedExpiry returns when a seat expires after a request now, which gives it so much more life.
+// That is never earlier than before: a ticket may run that long, even if the timeout was lowered.
+func (r *Rules) prolongedExpiry(expiry, now Time, life time.Duration, stayEnds Time) Time {
+	if r.IsEarly(now) {
+		return expiry
+	}
+	return max(expiry, min(now.Add(life), stayEnds))
+}
+
+// keptUntil returns until when a request extends its seat, or zero if it does not.
+func (r *Rules) keptUntil(now Time, req *Request) Time {
+	if req.Purpose != Extend || r.IsEarly(now) {
+		return 0
+	}
+	return now.Add(req.Keep)
+}
+
+// applyGate returns the outcome for a visitor who is not admitted. If the room is
+// closed, paused or not yet open, that is the reason the visitor is given.
+func (r *Rules) applyGate(outcome Outcome, now Time) Outcome {
 	switch {
 	case r.Gate == GateClosed:
 		return Closed

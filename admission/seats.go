@@ -1,6 +1,9 @@
 package admission
 
-import "github.com/caddywaitingroom/caddy-waitingroom/table"
+import (
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
 
 // In a seat's row, Since is when the seat was given and At is when it expires.
 type seatRow = table.Row[seat]
@@ -14,10 +17,10 @@ type seat struct {
 	joined   Time
 	entered  Time
 	lastSeen Time
-	// stood is the Since of the place that led here.
-	stood Time
-	// extended is until when the seat was last extended.
-	extended Time
+	// placeSince is the Since of the place that led here, to which a missed turn goes back.
+	placeSince Time
+	// extendedUntil is the expiry that an Extend or a Leave last set.
+	extendedUntil Time
 	// ticketsLapse is when the last of the tickets that led here stops being good.
 	ticketsLapse Time
 	address      Address // while awaitingCookie
@@ -26,17 +29,18 @@ type seat struct {
 	leaving bool
 }
 
+// cookieState says whether a seat's ticket has come back. Until it has, the client may be one that keeps no cookies.
 type cookieState uint8
 
 const (
-	cookieSeen     cookieState = iota
-	awaitingCookie             // counts towards Rules.CookielessSeats
-	onProbation                // beyond them, so it lasts only briefSeat
+	cookieSeen          cookieState = iota
+	awaitingCookie                  // counts towards Rules.CookielessSeats
+	overCookielessLimit             // beyond them, so it lasts only tuning.BriefSeat
 )
 
 // newSeatLocked reserves a seat that canSeatLocked has allowed. The caller stores the row.
 func (m *Memory) newSeatLocked(id ID, joined Time) seatRow {
-	m.pace.giveTurn(m.now, &m.rules)
+	m.rates.takeToken(m.now, &m.rules)
 	return seatRow{Key: table.Key{Since: m.now, ID: id}, State: called, Value: seat{joined: joined}}
 }
 
@@ -48,22 +52,23 @@ func (m *Memory) enterLocked(row *seatRow) {
 	row.State = inside
 	row.At = m.firstExpiryLocked(m.now)
 	row.Value.entered, row.Value.lastSeen = m.now, m.now
-	m.pace.entries.add(m.now)
+	m.rates.entries.add(m.now)
 }
 
 func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	row := m.newSeatLocked(req.Claim.ID, m.now)
 	if m.rules.Gate == GateReleased {
-		// No capacity bounds these, so the row and the entry wait for the cookie, as a place does.
+		// No capacity bounds these seats, so the row is stored only once the cookie comes back, as a place is.
 		row.At, row.Value.entered = m.firstExpiryLocked(m.now), m.now
 		claim := m.seatClaimLocked(&row)
 		claim.HadRow = false
 		return Verdict{Outcome: Admitted, Claim: claim, Renew: true}
 	}
 	m.enterLocked(&row)
-	if limit := m.rules.CookielessSeats; limit > 0 && m.cookieless[req.Address] >= limit {
-		row.Value.cookie = onProbation
-		row.At = min(row.At, m.now.Add(briefSeat))
+	limit := m.rules.CookielessSeats
+	if limit > 0 && m.cookieless[req.Address] >= limit {
+		row.Value.cookie = overCookielessLimit
+		row.At = min(row.At, m.now.Add(tuning.BriefSeat))
 	} else {
 		row.Value.cookie, row.Value.address = awaitingCookie, req.Address
 		m.cookieless[req.Address]++
@@ -71,7 +76,7 @@ func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	m.seats.Put(row)
 
 	claim := m.seatClaimLocked(&row)
-	if row.Value.cookie == onProbation {
+	if row.Value.cookie == overCookielessLimit {
 		// A person who read the first page for a while must not go to the back.
 		claim.PlaceUntil = m.now.Add(m.rules.AbandonAfter)
 	}
@@ -81,7 +86,7 @@ func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 // restoredSeatLocked makes the row that a seat ticket vouches for, whatever the capacity.
 func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	claim := &req.Claim
-	// A waiting row is stale: the tables that gave this seat knew later.
+	// Any place is out of date: the tables that gave this seat knew more than these do.
 	m.queue.Delete(claim.ID)
 	delete(m.passOf, claim.ID)
 	if claim.Epoch != m.epoch {
@@ -90,7 +95,7 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	if !claim.HadRow {
 		return m.newSeatLocked(claim.ID, claim.Joined)
 	}
-	goodUntil, _ := claim.goodUntil(m.epoch)
+	goodUntil, _ := claim.goodUntil(claim.Epoch != m.epoch)
 	return seatRow{
 		Key:   table.Key{Since: m.now, ID: claim.ID},
 		At:    max(claim.SeatUntil, min(goodUntil, m.now.Add(m.rules.IdleTimeout), claim.stayEnds(&m.rules))),
@@ -102,8 +107,8 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 // placesLapseLocked is when every place ticket so far has lapsed, with the grace of those from lost tables.
 func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.AbandonAfter * 3 / 2) }
 
-// occupyLocked admits a ticket's holder to a seat that is theirs, and stores the row.
-func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
+// useSeatLocked admits a ticket's holder to a seat that is theirs, and stores the row.
+func (m *Memory) useSeatLocked(row seatRow, req *Request) Verdict {
 	claim, seat := &req.Claim, &row.Value
 	entering := row.State == called
 	if entering {
@@ -112,7 +117,7 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 		delete(m.passOf, row.ID)
 	}
 	if req.HasTicket {
-		if seat.cookie == onProbation && !seat.leaving {
+		if seat.cookie == overCookielessLimit && !seat.leaving {
 			row.At = max(row.At, m.firstExpiryLocked(seat.entered))
 		}
 		m.stopAwaitingCookieLocked(seat)
@@ -120,15 +125,15 @@ func (m *Memory) occupyLocked(row seatRow, req *Request) Verdict {
 	if claim.Extended && claim.Joined == seat.joined {
 		m.extendLocked(&row, claim.SeatUntil)
 	}
-	switch {
-	case req.Purpose == Browse:
+	switch req.Purpose {
+	case Browse:
 		m.prolongLocked(&row)
-	case req.Purpose == Leave:
+	case Leave:
 		m.cutShortLocked(&row, m.now.Add(LeaveGrace))
-	case req.Purpose == Extend && !m.rules.IsEarly(m.now):
-		m.extendLocked(&row, m.now.Add(req.Keep))
+	case Extend:
+		m.extendLocked(&row, m.rules.keptUntil(m.now, req))
 	}
-	forSeat, forPlace := claim.goodUntil(m.epoch)
+	forSeat, forPlace := claim.goodUntil(claim.Epoch != m.epoch)
 	seat.ticketsLapse = max(seat.ticketsLapse, forSeat, forPlace)
 	if m.rules.Gate != GateReleased || m.seats.Len() < MaxWaiters || m.hasSeatLocked(row.ID) {
 		m.seats.Put(row)
@@ -156,19 +161,20 @@ func (m *Memory) Touch(now Time, id ID) {
 
 func (m *Memory) prolongLocked(row *seatRow) {
 	life := m.rules.IdleTimeout
-	if row.Value.cookie == onProbation {
-		life = briefSeat
+	if row.Value.cookie == overCookielessLimit {
+		life = tuning.BriefSeat
 	}
-	if !row.Value.leaving && !m.rules.IsEarly(m.now) {
-		// Never earlier than before: a ticket may run that long, even if the timeout was lowered.
-		row.At = max(row.At, min(m.now.Add(life), m.rules.stayEnds(row.Value.entered, row.Value.extended)))
+	if !row.Value.leaving {
+		stayEnds := m.rules.stayEnds(row.Value.entered, row.Value.extendedUntil)
+		row.At = m.rules.prolongedExpiry(row.At, m.now, life, stayEnds)
 	}
 	row.Value.lastSeen = m.now
 }
 
 func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
 	if seat.cookie == awaitingCookie {
-		if m.cookieless[seat.address]--; m.cookieless[seat.address] == 0 {
+		m.cookieless[seat.address]--
+		if m.cookieless[seat.address] == 0 {
 			delete(m.cookieless, seat.address)
 		}
 	}
@@ -178,7 +184,7 @@ func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
 func (m *Memory) seatClaimLocked(row *seatRow) Claim {
 	return Claim{
 		ID: row.ID, Epoch: m.epoch, Issued: m.now,
-		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At, Extended: row.At == row.Value.extended,
-		HadRow: true, Crowded: m.isCrowdedLocked(),
+		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At,
+		Extended: row.At == row.Value.extendedUntil, HadRow: true, Crowded: m.isCrowdedLocked(),
 	}
 }

@@ -1,14 +1,14 @@
 package admission
 
 import (
-	"time"
-
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
-// Standing is the part of the line that a place is in. A place only ever moves up.
+// Standing is the section of the line that a place is in: holders of a pass first, then those
+// who came before the opening and were drawn, then everyone else. A place only ever moves up.
 //
-// The queue is ordered by one time, so the two parts in front use times that no
+// The queue is ordered by one time, so the two sections in front use times that no
 // arrival has. A place is put where it belongs as soon as it is made, and the
 // opening has nothing to sort.
 type Standing uint8
@@ -20,26 +20,38 @@ const (
 	Front              // has spent a pass, and stands by arrival among such
 )
 
-const (
-	lots     = 1 << 44 // which, as microseconds, end in 1970
-	passLead = 200 * 365 * 24 * time.Hour
-)
-
 // Lot turns a keyed hash of a ticket's identity and first contact into its number in the draw.
 // Visitors cannot work it out, so there is nothing to gain by trying for another before the opening.
-func Lot(hash uint64) Time { return Time(1+hash%lots) * Time(Resolution) }
+func Lot(hash uint64) Time { return Time(1+hash%tuning.Lots) * Time(Resolution) }
 
 func standingAt(since Time) Standing {
 	switch {
 	case since < 0:
 		return Front
-	case since <= Lot(lots-1):
+	case since <= Lot(tuning.Lots-1):
 		return Drawn
 	}
 	return ByArrival
 }
 
-// Pass puts one visitor at the front of the line.
+// provenStanding is the standing that a ticket vouches for. A first ticket costs nothing, so it vouches
+// only while it is fresh: a hoard of them must not buy numbers in the draw after the opening.
+func (c *Claim) provenStanding(now Time, rules *Rules) Standing {
+	if c.HadRow || now.Sub(c.Issued) <= rules.Round() {
+		return c.Standing
+	}
+	return ByArrival
+}
+
+// leastStanding is the standing of anyone who is in line now.
+func (r *Rules) leastStanding(now Time) Standing {
+	if r.IsEarly(now) {
+		return Drawn
+	}
+	return ByArrival
+}
+
+// Pass is the content of a priority link. It puts one visitor at the front of the line.
 type Pass struct {
 	ID      ID
 	Expires Time
@@ -56,8 +68,8 @@ const (
 	PassInvalid  PassState = "invalid" // it did not verify
 )
 
-// judge takes a pass that is of no use out of the request.
-func (r *Request) judge(now Time, spent bool) PassState {
+// checkPass returns the state of the request's pass, and takes one that is spent or expired out of the request.
+func (r *Request) checkPass(now Time, spent bool) PassState {
 	state := PassExpired
 	switch {
 	case !r.hasPass():
@@ -73,47 +85,47 @@ func (r *Request) judge(now Time, spent bool) PassState {
 
 func (r *Request) hasPass() bool { return r.Pass.Expires != 0 }
 
-// Tell notes in a verdict what became of the request's pass, or of an earlier one.
-func (v *Verdict) Tell(judged PassState) {
+// Tell sets Verdict.Pass, which tells visitors what became of their priority link. It takes the
+// state of the request's pass, and is called once the rest of the verdict is complete.
+func (v *Verdict) Tell(state PassState) {
 	switch {
 	case v.Outcome == Admitted && !v.Blind, v.Outcome == Closed:
+		// A pass makes no difference to these visitors.
 	case v.Claim.Standing == Front:
 		v.Pass = PassAccepted
 	default:
-		v.Pass = judged
+		v.Pass = state
 	}
 }
 
-// standLocked moves a place up to where it belongs, and spends the request's pass if that helps.
-func (m *Memory) standLocked(place *placeRow, req *Request) Standing {
+// moveUpLocked moves a place up to where it belongs, and spends the request's pass if that helps.
+func (m *Memory) moveUpLocked(place *placeRow, req *Request) Standing {
 	joined, standing := place.Value.joined, standingAt(place.Since)
 	ownTicket := req.Claim.Joined == joined
-	// First tickets cost nothing, so a hoard of them must not buy lots after the opening.
-	if ownTicket && (req.Claim.HadRow || m.now.Sub(req.Claim.Issued) <= m.rules.Round()) {
-		standing = max(standing, req.Claim.Standing)
+	if ownTicket {
+		standing = max(standing, req.Claim.provenStanding(m.now, &m.rules))
 	}
-	if m.rules.IsEarly(m.now) {
-		standing = max(standing, Drawn)
-	}
+	standing = max(standing, m.rules.leastStanding(m.now))
 	if standing != Front && req.hasPass() && m.rules.Gate != GateClosed {
 		standing = Front
-		m.spent.Put(table.Row[struct{}]{Key: table.Key{ID: req.Pass.ID}, At: req.Pass.Expires})
+		m.voided.Put(table.Row[struct{}]{Key: table.Key{ID: req.Pass.ID}, At: req.Pass.Expires})
 		m.passOf[place.ID] = req.Pass.ID
 	}
 	if standing == Front {
-		place.Since = joined.Add(-passLead)
+		place.Since = joined.Add(-tuning.PassLead)
 	} else if standing == Drawn && ownTicket && req.Lot != 0 && place.Since == joined {
 		place.Since = req.Lot
 	}
 	return standing
 }
 
-// abandonLocked drops a silent waiter. A pass that led to no seat is good again, as for a member who tried the link days ahead.
+// abandonLocked drops a silent waiter. A pass that led to no seat is good again,
+// as for a member who tried the link days ahead.
 func (m *Memory) abandonLocked(id ID) {
 	m.queue.Delete(id)
 	m.totals.Abandoned++
 	if pass, held := m.passOf[id]; held {
-		m.spent.Delete(pass)
+		m.voided.Delete(pass)
 		delete(m.passOf, id)
 	}
 }

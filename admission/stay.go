@@ -1,45 +1,50 @@
 package admission
 
-import "github.com/caddywaitingroom/caddy-waitingroom/table"
+import (
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
 
-// amendLocked is Leave and Extend. Neither gives a seat to anyone who has no claim to one.
-func (m *Memory) amendLocked(row seatRow, seated, forSeat bool, req *Request) Verdict {
+// leaveOrExtendLocked applies a Leave or an Extend. Neither gives a seat to anyone who has no claim to one.
+func (m *Memory) leaveOrExtendLocked(row seatRow, seated, forSeat bool, req *Request) Verdict {
 	switch {
 	case seated && row.State == inside && row.Value.joined == req.Claim.Joined:
+		// The request is about the stay that this row holds.
 	case !seated && forSeat && req.HasTicket:
 		row = m.restoredSeatLocked(req)
 	default:
 		return Verdict{Outcome: Admitted}
 	}
-	return m.occupyLocked(row, req)
+	return m.useSeatLocked(row, req)
 }
 
 // extendLocked keeps a seat until a time. A client that keeps no cookie must not hold many that long.
 func (m *Memory) extendLocked(row *seatRow, until Time) {
-	if !row.Value.leaving && row.Value.cookie != onProbation {
-		row.Value.extended, row.At = max(row.Value.extended, until), max(row.At, until)
+	if !row.Value.leaving && row.Value.cookie != overCookielessLimit {
+		row.Value.extendedUntil, row.At = max(row.Value.extendedUntil, until), max(row.At, until)
 	}
 }
 
 // cutShortLocked ends a stay before its tickets lapse, so they have to be voided.
 func (m *Memory) cutShortLocked(row *seatRow, at Time) {
-	if seat := &row.Value; !seat.leaving {
+	seat := &row.Value
+	if !seat.leaving {
 		seat.leaving = true
 		seat.ticketsLapse = max(seat.ticketsLapse, row.At.Add(m.rules.IdleTimeout/2), m.placesLapseLocked())
 	}
 	row.At = min(row.At, at)
-	row.Value.extended = row.At
+	row.Value.extendedUntil = row.At
 }
 
-// dismissLocked takes a seat away if rules that came after it say so, and reports whether it did.
-func (m *Memory) dismissLocked(row *seatRow) bool {
+// dropDisallowedSeatLocked takes a seat away if rules that came after it say so, and reports whether it did.
+func (m *Memory) dropDisallowedSeatLocked(row *seatRow) bool {
 	switch {
 	case row.State == called && m.rules.IsEarly(m.now):
 		m.requeueLocked(row)
-	case row.State == inside && m.now >= m.rules.stayEnds(row.Value.entered, row.Value.extended):
+	case row.State == inside && m.now >= m.rules.stayEnds(row.Value.entered, row.Value.extendedUntil):
 		m.cutShortLocked(row, m.now)
 		m.endStayLocked(*row)
-		m.callLocked(visitBatch)
+		m.callWaitersLocked(tuning.VisitBatch)
 	default:
 		return false
 	}
@@ -48,7 +53,7 @@ func (m *Memory) dismissLocked(row *seatRow) bool {
 
 func (m *Memory) endStayLocked(row seatRow) {
 	m.seats.Delete(row.ID)
-	if row.Value.cookie != onProbation {
+	if row.Value.cookie != overCookielessLimit {
 		m.flow.seatFreed(row.At.Sub(row.Since), &m.rules)
 	}
 	m.stopAwaitingCookieLocked(&row.Value)
@@ -57,9 +62,10 @@ func (m *Memory) endStayLocked(row seatRow) {
 	}
 }
 
+// voidLocked makes an identity's tickets up to a first contact worthless, until they have lapsed anyway.
 func (m *Memory) voidLocked(id ID, joined, until Time) {
-	earlier, _ := m.spent.Get(id)
-	m.spent.Put(table.Row[struct{}]{Key: table.Key{Since: joined, ID: id}, At: max(until, earlier.At)})
+	earlier, _ := m.voided.Get(id)
+	m.voided.Put(table.Row[struct{}]{Key: table.Key{Since: joined, ID: id}, At: max(until, earlier.At)})
 }
 
 // RemoveSeats drops rows from the seats, and reports for each identity whether it had one.
@@ -77,7 +83,7 @@ func (m *Memory) RemoveSeats(now Time, ids []ID, revoke bool) ([]bool, error) {
 			m.voidLocked(id, row.Value.joined, row.Value.ticketsLapse)
 		}
 		m.stopAwaitingCookieLocked(&row.Value)
-		m.advanceLocked(now, visitBatch)
+		m.advanceLocked(now, tuning.VisitBatch)
 		return true
 	}), nil
 }
@@ -90,7 +96,8 @@ func (m *Memory) RemoveWaiters(now Time, ids []ID, revoke bool) ([]bool, error) 
 		if !ok {
 			return false
 		}
-		if delete(m.passOf, id); revoke {
+		delete(m.passOf, id)
+		if revoke {
 			m.voidLocked(id, row.Value.joined, m.placesLapseLocked())
 		}
 		return true

@@ -13,15 +13,15 @@ func TestLeaveFreesTheSeatAfterItsGraceAndForGood(t *testing.T) {
 	buyer.amend(Extend, time.Hour)
 	saved := buyer.copy()
 	buyer.amend(Leave, 0)
-	s.pass(9*time.Second, buyer, saved.copy())
+	s.elapse(9*time.Second, buyer, saved.copy())
 	buyer.amend(Extend, time.Hour)
 	buyer.enters()
 	next.waitsAt(1)
-	s.pass(time.Second)
+	s.elapse(time.Second)
 	next.enters()
 	for range 11 {
 		saved.copy().waitsAt(1)
-		s.pass(4*time.Minute, next)
+		s.elapse(4*time.Minute, next)
 	}
 
 	s.restart()
@@ -32,17 +32,17 @@ func TestLeaveFreesTheSeatAfterItsGraceAndForGood(t *testing.T) {
 func TestMaxSessionEndsABusyStayUnlessItIsExtended(t *testing.T) {
 	s := newStory(t, 2, func(r *Rules) { r.MaxSession = 2 * time.Minute })
 	browser, payer, next := s.insider(), s.insider(), s.waiter()
-	s.pass(115*time.Second, browser, payer, next)
+	s.elapse(115*time.Second, browser, payer, next)
 	payer.amend(Extend, 15*time.Minute)
 	s.room.Touch(s.now, browser.id())
-	s.pass(6 * time.Second)
+	s.elapse(6 * time.Second)
 	next.enters()
 	browser.waitsAt(1)
 
-	s.pass(14 * time.Minute)
+	s.elapse(14 * time.Minute)
 	s.restart()
 	payer.enters()
-	s.pass(time.Minute)
+	s.elapse(time.Minute)
 	s.wantCounts(0, 0, 0)
 }
 
@@ -50,12 +50,12 @@ func TestLoweredMaxSessionVoidsTheTicket(t *testing.T) {
 	s := newStory(t, 1)
 	insider, next := s.insider(), s.waiter()
 	saved := insider.copy()
-	s.pass(time.Minute, next)
+	s.elapse(time.Minute, next)
 	s.configure(func(r *Rules) { r.MaxSession = time.Minute })
 	insider.waitsAt(1)
 	next.enters()
 	s.configure(func(r *Rules) { r.MaxSession = 0 })
-	s.pass(time.Second)
+	s.elapse(time.Second)
 	saved.waitsAt(1)
 }
 
@@ -67,9 +67,9 @@ func TestExtendKeepsAnIdleSeatButNotMoreThanTheCookielessOnes(t *testing.T) {
 	for range 3 {
 		s.visitor().amend(Extend, 15*time.Minute)
 	}
-	s.pass(14 * time.Minute)
+	s.elapse(14 * time.Minute)
 	s.wantCounts(2, 0, 0)
-	s.pass(61 * time.Second)
+	s.elapse(61 * time.Second)
 	s.wantCounts(0, 0, 0)
 }
 

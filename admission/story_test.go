@@ -10,7 +10,7 @@ import (
 	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-// story lets a test read as a timeline. It runs in memory and in the store at once.
+// story lets a test read as a timeline. It runs in memory, and with WAITINGROOM_TEST_STORE also in a store.
 type story struct {
 	*testing.T
 	rules Rules
@@ -40,8 +40,8 @@ func (s *story) restart() {
 	s.room = newTwin(s.T, s.rules, s.now)
 }
 
-// pass lets time go by, while the given visitors send a request every five seconds.
-func (s *story) pass(d time.Duration, active ...*visitor) {
+// elapse lets time go by, while the given visitors send a request every five seconds.
+func (s *story) elapse(d time.Duration, active ...*visitor) {
 	for elapsed := time.Second; elapsed <= d; elapsed += time.Second {
 		s.now = s.now.Add(time.Second)
 		s.room.settle(s.now)
@@ -60,7 +60,8 @@ func (s *story) status() Status {
 func (s *story) wantCounts(inside, called, waiting int) {
 	s.Helper()
 	if got := s.status(); got.Inside != inside || got.Called != called || got.Waiting != waiting {
-		s.Fatalf("inside, called, waiting = %d, %d, %d; want %d, %d, %d", got.Inside, got.Called, got.Waiting, inside, called, waiting)
+		s.Fatalf("inside, called, waiting = %d, %d, %d; want %d, %d, %d",
+			got.Inside, got.Called, got.Waiting, inside, called, waiting)
 	}
 }
 

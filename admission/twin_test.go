@@ -15,19 +15,26 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store/storetest"
 )
 
+// storeVariable names the environment variable that makes every story run in a real store as well
+// as in memory. A store that cannot be started is then a failure. `make test` sets it.
+const storeVariable = "WAITINGROOM_TEST_STORE"
+
+// server is nil without storeVariable.
 var server *storetest.Server
 
 func TestMain(m *testing.M) {
 	// Seeded and quick, unless these flags are given.
 	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "15"))
-	if err == nil {
+	if err == nil && os.Getenv(storeVariable) != "" {
 		server, err = storetest.Start()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer server.Stop()
+	if server != nil {
+		defer server.Stop()
+	}
 	m.Run()
 }
 
@@ -60,10 +67,13 @@ func onEachRoom(t *testing.T, capacity int, test func(*testing.T, tables)) {
 	rules := DefaultRules()
 	rules.Capacity = capacity
 	t.Run("memory", func(t *testing.T) { test(t, NewMemory(rules, 1)) })
-	t.Run("store", func(t *testing.T) { test(t, newNode(t, Opening).Tables(rules)) })
+	if server != nil {
+		t.Run("store", func(t *testing.T) { test(t, newNode(t, Opening).Tables(rules)) })
+	}
 }
 
 // twin puts each question to a room in memory and to one in the store, and fails unless they agree.
+// Without a store, node and shared are nil, and the room in memory answers alone.
 type twin struct {
 	fatalf        func(string, ...any)
 	node          *store.Node
@@ -73,15 +83,29 @@ type twin struct {
 
 func newTwin(t *testing.T, rules Rules, now Time) *twin {
 	// The store's epoch is the time of its first call.
-	memory, node := NewMemory(rules, Epoch(now.Sub(0)/Resolution)), newNode(t, now)
-	shared := node.Tables(rules)
-	w := &twin{t.Fatalf, node, memory, memory, shared}
+	memory := NewMemory(rules, Epoch(now.Sub(0)/Resolution))
+	w := &twin{fatalf: t.Fatalf, memory: memory, local: memory}
+	if server != nil {
+		w.node = newNode(t, now)
+		w.shared = w.node.Tables(rules)
+	}
 	w.settle(now)
 	return w
 }
 
+func (w *twin) rooms() []tables {
+	if w.shared == nil {
+		return []tables{w.local}
+	}
+	return []tables{w.local, w.shared}
+}
+
 func agree[T any](w *twin, what string, ask func(tables) T) T {
-	local, shared := ask(w.local), ask(w.shared)
+	local := ask(w.local)
+	if w.shared == nil {
+		return local
+	}
+	shared := ask(w.shared)
 	if failure := w.node.Failure(); failure != nil {
 		w.fatalf("%s: %v", what, failure.Err)
 	}
@@ -122,7 +146,8 @@ func (w *twin) Visit(now Time, req Request) Verdict {
 			verdict = v
 		}
 		// A node cannot know of a row that outlasts the ticket in hand, until that is due for renewal.
-		if v.Outcome == Admitted && v.Claim.Joined == req.Claim.Joined && w.memory != nil && w.memory.PassesAfar(now, req) {
+		sameStay := v.Outcome == Admitted && v.Claim.Joined == req.Claim.Joined
+		if sameStay && w.memory != nil && w.memory.AdmitsByTicket(now, req) {
 			v.Renew = false
 		}
 		if v.Outcome == Admitted && !v.Renew {
@@ -149,23 +174,25 @@ func (w *twin) status(now Time) Status {
 }
 
 func (w *twin) settle(now Time) {
-	for _, room := range []tables{w.local, w.shared} {
+	for _, room := range w.rooms() {
 		for room.Tick(now) {
 		}
 	}
 }
 
 func (w *twin) Touch(now Time, id ID) {
-	w.local.Touch(now, id)
-	w.shared.Touch(now, id)
+	for _, room := range w.rooms() {
+		room.Touch(now, id)
+	}
 	w.settle(now)
 	w.status(now)
 }
 
 func (w *twin) Configure(now Time, rules Rules) {
-	w.local.Configure(rules)
-	w.shared.Configure(rules)
-	must(w.shared.Status(now))
+	for _, room := range w.rooms() {
+		room.Configure(rules)
+		must(room.Status(now)) // which takes the rules to the store
+	}
 }
 
 func (w *twin) Clear(now Time) (Time, error) {

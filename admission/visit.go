@@ -1,17 +1,20 @@
 package admission
 
-import "github.com/caddywaitingroom/caddy-waitingroom/table"
+import (
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tuning"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
 
 // Visit decides one request.
 func (m *Memory) Visit(now Time, req Request) Verdict {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.advanceLocked(now, visitBatch)
+	m.advanceLocked(now, tuning.VisitBatch)
 	spent := false
 	if req.hasPass() {
-		_, spent = m.spent.Get(req.Pass.ID)
+		_, spent = m.voided.Get(req.Pass.ID)
 	}
-	pass := req.judge(m.now, spent)
+	pass := req.checkPass(m.now, spent)
 	verdict := m.decideLocked(&req)
 	verdict.Tell(pass)
 	return verdict
@@ -19,28 +22,32 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 
 func (m *Memory) decideLocked(req *Request) Verdict {
 	if !req.HasTicket && req.Purpose <= Poll {
-		return m.greetLocked(req)
+		return m.firstContactLocked(req)
 	}
 
 	claim := &req.Claim
 	row, seated := m.seats.Get(claim.ID)
-	seated = seated && !m.dismissLocked(&row)
-	forSeat, forPlace := m.appraiseLocked(claim)
+	if seated && m.dropDisallowedSeatLocked(&row) {
+		seated = false
+	}
+	forSeat, forPlace := m.ticketGoodForLocked(claim)
 	if claim.Epoch != m.epoch && claim.Crowded && (forSeat || forPlace) {
 		m.hold.recoverFrom(claim.Epoch, m.now, &m.rules)
 	}
 	switch {
 	case req.Purpose == Prefetch:
-		return m.peekLocked(claim.ID, forSeat || seated && row.State == inside)
+		isInside := seated && row.State == inside
+		return m.prefetchLocked(claim.ID, isInside || forSeat)
 	case req.Purpose.Amends():
-		return m.amendLocked(row, seated, forSeat, req)
+		return m.leaveOrExtendLocked(row, seated, forSeat, req)
 	case seated:
-		return m.occupyLocked(row, req)
+		return m.useSeatLocked(row, req)
 	case forSeat:
-		return m.occupyLocked(m.restoredSeatLocked(req), req)
+		return m.useSeatLocked(m.restoredSeatLocked(req), req)
 	}
 
-	switch place, queued := m.queue.Get(claim.ID); {
+	place, queued := m.queue.Get(claim.ID)
+	switch {
 	case queued:
 		return m.checkInLocked(place, req)
 	case forPlace && claim.HadRow:
@@ -48,41 +55,42 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 	case forPlace:
 		return m.joinLocked(claim.Joined, req)
 	case m.hasSpareSeatLocked():
-		// From here on the ticket has lapsed, and only lends a newcomer its identity.
-		return m.occupyLocked(m.newSeatLocked(claim.ID, m.now), req)
+		// From here on the ticket has lapsed. Its holder is a newcomer who keeps the old identity.
+		return m.useSeatLocked(m.newSeatLocked(claim.ID, m.now), req)
 	default:
 		return m.joinLocked(m.now, req)
 	}
 }
 
-// appraiseLocked says what a ticket is good for if its identity has no row.
-func (m *Memory) appraiseLocked(claim *Claim) (forSeat, forPlace bool) {
-	if spent, ok := m.spent.Get(claim.ID); ok && claim.Joined <= spent.Since || claim.Issued <= m.rules.ClearedAt {
+// ticketGoodForLocked says what a ticket is good for if its identity has no row.
+func (m *Memory) ticketGoodForLocked(claim *Claim) (forSeat, forPlace bool) {
+	void, found := m.voided.Get(claim.ID)
+	isVoid := found && claim.Joined <= void.Since
+	if isVoid || claim.isCleared(&m.rules) {
 		return false, false
 	}
-	seatUntil, placeUntil := claim.goodUntil(m.epoch)
-	return m.now < min(seatUntil, claim.stayEnds(&m.rules)), m.now < placeUntil
+	return claim.goodFor(m.now, &m.rules, claim.Epoch != m.epoch)
 }
 
-// peekLocked lets only an insider's prefetch through.
-func (m *Memory) peekLocked(id ID, isInsider bool) Verdict {
+// prefetchLocked lets only an insider's prefetch through.
+func (m *Memory) prefetchLocked(id ID, isInsider bool) Verdict {
 	if isInsider {
 		return Verdict{Outcome: Admitted, Claim: Claim{ID: id}}
 	}
 	if m.rules.Gate == GateReleased {
 		return Verdict{Outcome: Admitted}
 	}
-	return m.outsideLocked(Waiting)
+	return m.keepOutLocked(Waiting)
 }
 
-// outsideLocked begins the verdict for a visitor who is not admitted.
-func (m *Memory) outsideLocked(outcome Outcome) Verdict {
-	return Verdict{Outcome: m.rules.refine(outcome, m.now), Waiting: m.queue.Len(), Active: m.seats.Len()}
+// keepOutLocked begins the verdict for a visitor who is not admitted.
+func (m *Memory) keepOutLocked(outcome Outcome) Verdict {
+	return Verdict{Outcome: m.rules.applyGate(outcome, m.now), Waiting: m.queue.Len(), Active: m.seats.Len()}
 }
 
-// greetLocked answers a request without a ticket. It never adds to the queue or spends
+// firstContactLocked answers a request without a ticket. It never adds to the queue or spends
 // a pass, because the client may be one that keeps no cookies.
-func (m *Memory) greetLocked(req *Request) Verdict {
+func (m *Memory) firstContactLocked(req *Request) Verdict {
 	if m.hasSpareSeatLocked() {
 		return m.seatWithoutCookieLocked(req)
 	}
@@ -90,14 +98,11 @@ func (m *Memory) greetLocked(req *Request) Verdict {
 		return refusal
 	}
 	m.ticketsOut.add(m.now)
-	place, standing, ahead := newPlace(req.Claim.ID, m.now), ByArrival, m.queueCountsLocked()
-	if m.rules.IsEarly(m.now) {
-		standing = Drawn
-	}
+	place, ahead := newPlace(req.Claim.ID, m.now), m.queueCountsLocked()
 	if req.hasPass() {
 		ahead = m.queue.Before(table.Key{})
 	}
-	verdict := m.waitingLocked(&place, standing, ahead)
+	verdict := m.waitingLocked(&place, m.rules.leastStanding(m.now), ahead)
 	verdict.Waiting++
 	verdict.Claim.HadRow = false
 	verdict.Renew = true
@@ -121,15 +126,16 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	return m.checkInLocked(newPlace(req.Claim.ID, joined), req)
 }
 
+// refusalLocked returns the verdict that denies a visitor a new place, if there is one.
 func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
 	switch {
 	case m.rules.Gate == GateClosed:
-		return m.outsideLocked(Closed), true
-	case req.hasPass():
+		return m.keepOutLocked(Closed), true
+	case req.hasPass(): // which is exempt from the limits below
 	case m.queue.Len() >= m.rules.QueueLimit():
-		return m.outsideLocked(Full), true
+		return m.keepOutLocked(Full), true
 	case m.rules.JoinsPerIP > 0 && len(m.joins.recent(req.Address, m.now)) >= m.rules.JoinsPerIP:
-		return m.outsideLocked(Limited), true
+		return m.keepOutLocked(Limited), true
 	}
 	return Verdict{}, false
 }
@@ -137,7 +143,10 @@ func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
 // hasSpareSeatLocked reports whether a newcomer may walk in: nobody is waiting
 // for the seat, not even those whose first ticket is still on its way back.
 func (m *Memory) hasSpareSeatLocked() bool {
-	return m.rules.Gate == GateReleased || m.queue.Count(present) == 0 && m.canSeatLocked() &&
+	if m.rules.Gate == GateReleased {
+		return true
+	}
+	return m.queue.Count(present) == 0 && m.canSeatLocked() &&
 		m.freeSeatsLocked() > m.ticketsOut.sum(m.now, m.rules.Round())
 }
 
@@ -147,13 +156,13 @@ func (m *Memory) canSeatLocked() bool {
 		return m.rules.Gate == GateReleased
 	}
 	return m.freeSeatsLocked() > 0 && m.now >= m.hold.until && !m.rules.IsEarly(m.now) &&
-		m.pace.allows(m.now, &m.rules, m.seats.Count(called))
+		m.rates.allows(m.now, &m.rules, m.seats.Count(called))
 }
 
 func (m *Memory) freeSeatsLocked() int {
 	free := m.rules.Capacity - m.seats.Len()
 	if free > 0 {
-		free -= m.hold.stragglers(m.now, &m.rules)
+		free -= m.hold.seatsStillToReturn(m.now, &m.rules)
 	}
 	return max(0, free)
 }

@@ -45,7 +45,7 @@ func TestFreedSeatIsReservedForTheSeniorWaiter(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	s.insider()
 	first, second := s.waiter(), s.waiter()
-	s.pass(time.Minute + time.Second)
+	s.elapse(time.Minute + time.Second)
 	s.wantCounts(0, 1, 1)
 	s.visitor().gets(Waiting)
 	second.waitsAt(1)
@@ -56,17 +56,17 @@ func TestFreedSeatIsReservedForTheSeniorWaiter(t *testing.T) {
 func TestTicketsOnTheirWayBackKeepNewcomersOut(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	s.insider()
-	s.pass(59 * time.Second)
+	s.elapse(59 * time.Second)
 	slow := s.visitor()
 	slow.gets(Waiting)
-	s.pass(2 * time.Second)
+	s.elapse(2 * time.Second)
 	s.wantCounts(0, 0, 0)
 	s.visitor().gets(Waiting)
 	slow.enters()
 	if got := s.status().TicketsOut; got != 1 {
 		t.Errorf("%d tickets out, want only the one that has not come back", got)
 	}
-	s.pass(s.rules.Round() + time.Second)
+	s.elapse(s.rules.Round() + time.Second)
 	if got := s.status().TicketsOut; got != 0 {
 		t.Errorf("%d tickets out after a round", got)
 	}
@@ -75,12 +75,12 @@ func TestTicketsOnTheirWayBackKeepNewcomersOut(t *testing.T) {
 func TestSeatSlidesAndOutlastsItsTicket(t *testing.T) {
 	s := newStory(t, 1)
 	v := s.insider()
-	s.pass(149 * time.Second)
+	s.elapse(149 * time.Second)
 	if v.enters().Renew {
 		t.Error("renewed with over half the ticket left")
 	}
 	waiter := s.waiter()
-	s.pass(299*time.Second, waiter)
+	s.elapse(299*time.Second, waiter)
 	if !v.enters().Renew {
 		t.Error("a lapsed ticket was not renewed")
 	}
@@ -93,7 +93,7 @@ func TestLoweredIdleTimeoutEndsNoSeatBeforeItsTicket(t *testing.T) {
 	s.configure(shortIdle)
 	v.enters()
 	waiter := s.waiter()
-	s.pass(4*time.Minute, waiter)
+	s.elapse(4*time.Minute, waiter)
 	waiter.waitsAt(1)
 }
 
@@ -104,9 +104,9 @@ func TestPollTakesASeatButNeverProlongsIt(t *testing.T) {
 		if got := v.ask(Poll).Outcome; got != Admitted {
 			t.Fatalf("poll got %q", got)
 		}
-		s.pass(10 * time.Second)
+		s.elapse(10 * time.Second)
 	}
-	s.pass(time.Second)
+	s.elapse(time.Second)
 	s.wantCounts(0, 0, 0)
 }
 
@@ -114,16 +114,16 @@ func TestOpenRequestKeepsItsSeat(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	v := s.insider()
 	for range 10 {
-		s.pass(30 * time.Second)
+		s.elapse(30 * time.Second)
 		s.room.Touch(s.now, v.id())
 	}
 	s.wantCounts(1, 0, 0)
-	s.pass(time.Minute)
+	s.elapse(time.Minute)
 	s.room.Touch(s.now, v.id())
 	s.wantCounts(0, 0, 0)
 }
 
-func TestPrefetchPassesOnlyForInsidersAndChangesNothing(t *testing.T) {
+func TestPrefetchIsAdmittedOnlyForInsidersAndChangesNothing(t *testing.T) {
 	s := newStory(t, 2)
 	if got := s.visitor().ask(Prefetch); got.Outcome != Waiting || got.Renew {
 		t.Errorf("a newcomer's prefetch got %+v", got)
@@ -139,7 +139,7 @@ func TestPrefetchPassesOnlyForInsidersAndChangesNothing(t *testing.T) {
 func TestExpiredSeatsTicketQueuesOnceHoweverOftenItIsSent(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	old := s.insider()
-	s.pass(61 * time.Second)
+	s.elapse(61 * time.Second)
 	s.insider()
 	s.waiter()
 	for range 3 {
@@ -153,13 +153,13 @@ func TestUsedPlaceCannotBeUsedAgain(t *testing.T) {
 	s.insider()
 	cheat, second, third := s.waiter(), s.waiter(), s.waiter()
 	saved := cheat.copy()
-	s.pass(65*time.Second, second, third)
+	s.elapse(65*time.Second, second, third)
 	cheat.enters()
-	s.pass(65*time.Second, second, third)
+	s.elapse(65*time.Second, second, third)
 	second.enters()
 	saved.copy().waitsAt(2)
 
-	s.pass(20 * time.Minute)
+	s.elapse(20 * time.Minute)
 	if s.room.memory.Remembered() != 0 {
 		t.Error("spent tickets are remembered past their lapse")
 	}
@@ -170,14 +170,14 @@ func TestUsedPlaceStaysUsedWhenItsSeatWasRemovedAndRestored(t *testing.T) {
 	s.insider()
 	cheat := s.waiter()
 	saved := cheat.copy()
-	s.pass(65 * time.Second)
+	s.elapse(65 * time.Second)
 	cheat.enters()
 	if ok, _ := s.room.RemoveSeats(s.now, []ID{cheat.id()}, false); !ok[0] {
 		t.Fatal("no seat to remove")
 	}
 	cheat.enters()
 	line := s.waiters(2)
-	s.pass(65*time.Second, line...)
+	s.elapse(65*time.Second, line...)
 	saved.waitsAt(2)
 }
 
@@ -189,10 +189,10 @@ func TestPlaceFromBeforeARestartStaysUsedThroughItsGrace(t *testing.T) {
 	s.restart()
 	s.insider()
 	cheat.waitsAt(1)
-	s.pass(65 * time.Second)
+	s.elapse(65 * time.Second)
 	cheat.enters()
 	line := s.waiters(2)
-	s.pass(310*time.Second, line...)
+	s.elapse(310*time.Second, line...)
 	saved.waitsAt(2)
 }
 
@@ -201,9 +201,9 @@ func TestWaitersWhoLeftHoldUpOneTurnAtMost(t *testing.T) {
 	s.insider()
 	s.waiters(10)
 	patient := s.waiter()
-	s.pass(time.Minute+s.rules.TurnValidity+time.Second, patient)
+	s.elapse(time.Minute+s.rules.TurnValidity+time.Second, patient)
 	patient.enters()
-	s.pass(s.rules.AbandonAfter)
+	s.elapse(s.rules.AbandonAfter)
 	s.wantCounts(0, 0, 0)
 }
 
@@ -211,19 +211,19 @@ func TestMissedTurnKeepsSeniorityAndTheNextTurnIsLonger(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	s.insider()
 	sleepy, second, third := s.waiter(), s.waiter(), s.waiter()
-	s.pass(155*time.Second, second, third)
+	s.elapse(155*time.Second, second, third)
 	second.enters()
 	sleepy.waitsAt(1)
-	s.pass(4*time.Minute, third)
+	s.elapse(4*time.Minute, third)
 	s.wantCounts(0, 1, 1)
 	sleepy.enters()
 }
 
-func TestAwayWaiterIsPassedOverButKeepsThePlace(t *testing.T) {
+func TestAwayWaiterIsSkippedButKeepsThePlace(t *testing.T) {
 	s := newStory(t, 1, func(r *Rules) { r.IdleTimeout = 2 * time.Minute })
 	s.insider()
 	absent, second, third := s.waiter(), s.waiter(), s.waiter()
-	s.pass(125*time.Second, second, third)
+	s.elapse(125*time.Second, second, third)
 	second.enters()
 	absent.waitsAt(1)
 	third.waitsAt(2)
@@ -233,7 +233,7 @@ func TestAbandonedPlaceIsLost(t *testing.T) {
 	s := newStory(t, 1)
 	in := s.insider()
 	silent, steady := s.waiter(), s.waiter()
-	s.pass(s.rules.AbandonAfter+time.Second, in, steady)
+	s.elapse(s.rules.AbandonAfter+time.Second, in, steady)
 	steady.waitsAt(1)
 	silent.waitsAt(2)
 }
@@ -244,9 +244,9 @@ func TestLoweredCapacityAdmitsNobodyUntilTheRoomIsBelowIt(t *testing.T) {
 	s.insider()
 	s.configure(func(r *Rules) { r.Capacity = 2 })
 	waiter := s.waiter()
-	s.pass(2*time.Minute, stays, staysLonger, waiter)
+	s.elapse(2*time.Minute, stays, staysLonger, waiter)
 	s.wantCounts(2, 0, 1)
-	s.pass(65*time.Second, staysLonger, waiter)
+	s.elapse(65*time.Second, staysLonger, waiter)
 	waiter.enters()
 }
 

@@ -50,9 +50,10 @@ func (t *Table[V]) Get(id ID) (Row[V], bool) {
 // Put adds a row, or replaces the one with the same ID.
 func (t *Table[V]) Put(row Row[V]) {
 	if at, ok := t.byID[row.ID]; ok {
-		if n := t.nodes.at(at); n.row.Since == row.Since {
+		n := t.nodes.at(at)
+		if n.row.Since == row.Since {
 			n.row = row
-			t.mendAbove(at)
+			t.summarizeUpFrom(at)
 			return
 		}
 		t.Delete(row.ID)
@@ -121,7 +122,8 @@ func (t *Table[V]) Due(state State, cutoff Time) (Row[V], bool) {
 		return Row[V]{}, false
 	}
 	for at := t.root; ; {
-		switch n := t.nodes.at(at); {
+		n := t.nodes.at(at)
+		switch {
 		case t.summaryOf(n.left).earliest[state] <= cutoff:
 			at = n.left
 		case n.row.State == state && n.row.At <= cutoff:

@@ -76,7 +76,8 @@ func TestTableAgreesWithPlainSlice(t *testing.T) {
 			},
 			"due": func(t *rapid.T) {
 				state, cutoff := states.Draw(t, "state"), times.Draw(t, "cutoff")
-				wantFirst(t, model.where(func(r Row[int]) bool { return r.State == state && r.At <= cutoff }))(table.Due(state, cutoff))
+				due := model.where(func(r Row[int]) bool { return r.State == state && r.At <= cutoff })
+				wantFirst(t, due)(table.Due(state, cutoff))
 			},
 			"rank": func(t *rapid.T) {
 				key := key(t)
@@ -108,7 +109,8 @@ func TestTableAgreesWithPlainSlice(t *testing.T) {
 					}
 					wantFirst(t, rows)(table.First(state))
 					if table.Count(state) != len(rows) || table.Earliest(state) != earliest {
-						t.Fatalf("state %d: count %d, earliest %d; want %d, %d", state, table.Count(state), table.Earliest(state), len(rows), earliest)
+						t.Fatalf("state %d: count %d, earliest %d; want %d, %d",
+							state, table.Count(state), table.Earliest(state), len(rows), earliest)
 					}
 				}
 			},

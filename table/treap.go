@@ -44,15 +44,15 @@ func (t *Table[V]) summarize(n *node[V]) bool {
 	return changed
 }
 
-// mendAbove updates the summaries after a row was changed in place.
-func (t *Table[V]) mendAbove(at ref) {
+// summarizeUpFrom updates the summaries after a row was changed in place.
+func (t *Table[V]) summarizeUpFrom(at ref) {
 	for n := t.nodes.at(at); t.summarize(n) && at != t.root; n = t.nodes.at(at) {
 		at = n.parent
 	}
 }
 
-// adopt completes a change of a node's children.
-func (t *Table[V]) adopt(at ref) {
+// linkChildren completes a change of a node's children.
+func (t *Table[V]) linkChildren(at ref) {
 	n := t.nodes.at(at)
 	for _, child := range [...]ref{n.left, n.right} {
 		if child != none {
@@ -67,7 +67,7 @@ func (t *Table[V]) insert(at, added ref) ref {
 	a := t.nodes.at(added)
 	if at == none || a.priority > t.nodes.at(at).priority {
 		a.left, a.right = t.split(at, &a.row.Key)
-		t.adopt(added)
+		t.linkChildren(added)
 		return added
 	}
 	n := t.nodes.at(at)
@@ -76,14 +76,15 @@ func (t *Table[V]) insert(at, added ref) ref {
 	} else {
 		n.right = t.insert(n.right, added)
 	}
-	t.adopt(at)
+	t.linkChildren(at)
 	return at
 }
 
 // remove takes a key out of a subtree that holds it, and returns the subtree's new root.
 func (t *Table[V]) remove(at ref, key *Key) ref {
 	n := t.nodes.at(at)
-	switch order := key.compare(&n.row.Key); {
+	order := key.compare(&n.row.Key)
+	switch {
 	case order < 0:
 		n.left = t.remove(n.left, key)
 	case order > 0:
@@ -91,7 +92,7 @@ func (t *Table[V]) remove(at ref, key *Key) ref {
 	default:
 		return t.join(n.left, n.right)
 	}
-	t.adopt(at)
+	t.linkChildren(at)
 	return at
 }
 
@@ -107,7 +108,7 @@ func (t *Table[V]) split(at ref, key *Key) (before, after ref) {
 		after = at
 		before, n.left = t.split(n.left, key)
 	}
-	t.adopt(at)
+	t.linkChildren(at)
 	return before, after
 }
 
@@ -121,10 +122,10 @@ func (t *Table[V]) join(before, after ref) ref {
 	b, a := t.nodes.at(before), t.nodes.at(after)
 	if b.priority > a.priority {
 		b.right = t.join(b.right, after)
-		t.adopt(before)
+		t.linkChildren(before)
 		return before
 	}
 	a.left = t.join(before, a.left)
-	t.adopt(after)
+	t.linkChildren(after)
 	return after
 }

@@ -80,7 +80,9 @@ func parsePass(body []byte) admission.Pass {
 
 func (v *Verified) parse(body []byte) (bind Bind, ok bool) {
 	bind, flags, claim := Bind(body[1]), body[2], &v.Claim
-	claim.HadRow, claim.Crowded, claim.Extended = flags&flagHadRow != 0, flags&flagCrowded != 0, flags&flagExtended != 0
+	claim.HadRow = flags&flagHadRow != 0
+	claim.Crowded = flags&flagCrowded != 0
+	claim.Extended = flags&flagExtended != 0
 	claim.Standing = admission.Standing(flags >> standingShift)
 	claim.ID = admission.ID(body[3:19])
 	claim.Epoch = admission.Epoch(binary.BigEndian.Uint64(body[19:]))

@@ -35,12 +35,14 @@ func (s *Signer) VerifyPass(text string) (admission.Pass, bool) {
 	if len(text) != passTextSize {
 		return admission.Pass{}, false
 	}
-	if raw, err := passEncoding.DecodeString(text); err == nil && len(raw) > passBodySize {
-		pass := parsePass(raw[1:])
-		for _, key := range s.passKeys {
-			if hmac.Equal([]byte(passText(key, &pass)), []byte(text)) {
-				return pass, true
-			}
+	raw, err := passEncoding.DecodeString(text)
+	if err != nil || len(raw) <= passBodySize {
+		return admission.Pass{}, false
+	}
+	pass := parsePass(raw[1:])
+	for _, key := range s.passKeys {
+		if hmac.Equal([]byte(passText(key, &pass)), []byte(text)) {
+			return pass, true
 		}
 	}
 	return admission.Pass{}, false

@@ -56,7 +56,9 @@ func TestDrawIsUniformAndIndependentOfArrival(t *testing.T) {
 	const crowd, parts = 20_000, 10
 	signer, random := NewSigner("shop", BindNone, secret), rand.New(rand.NewPCG(1, 1))
 	opening := admission.Time(1893488400000000000)
-	rules := admission.Rules{Capacity: 1, OpensAt: opening, IdleTimeout: time.Minute, TurnValidity: time.Hour, AbandonAfter: time.Hour}
+	rules := admission.Rules{
+		Capacity: 1, OpensAt: opening, IdleTimeout: time.Minute, TurnValidity: time.Hour, AbandonAfter: time.Hour,
+	}
 	room, arrival := admission.NewMemory(rules, 1), map[admission.ID]int{}
 	for i := range crowd {
 		var id admission.ID
@@ -91,7 +93,8 @@ func TestLotCannotBeKeptForTheNextSaleOrWorkedOut(t *testing.T) {
 	if got := signer.Lot(&claim); got != 2723328709486000 {
 		t.Errorf("the lot is %d", got)
 	}
-	if signer.Lot(&admission.Claim{ID: claim.ID, Joined: 2000}) == signer.Lot(&claim) || NewSigner("shop", BindNone, otherSecret).Lot(&claim) == signer.Lot(&claim) {
+	if signer.Lot(&admission.Claim{ID: claim.ID, Joined: 2000}) == signer.Lot(&claim) ||
+		NewSigner("shop", BindNone, otherSecret).Lot(&claim) == signer.Lot(&claim) {
 		t.Error("another first contact, or another secret, gave the same lot")
 	}
 }

@@ -1,5 +1,5 @@
 // Package ticket turns an [admission.Claim] into a signed cookie value and back,
-// and an [admission.Pass] into the parameter of a link.
+// and an [admission.Pass] into the parameter of a priority link.
 package ticket
 
 import (
@@ -33,7 +33,8 @@ type scratch struct {
 func NewSigner(room string, bind Bind, secret string, former ...string) *Signer {
 	var keys, passKeys [][]byte
 	for _, secret := range append([]string{secret}, former...) {
-		keys, passKeys = append(keys, deriveKey(secret, "ticket", room)), append(passKeys, deriveKey(secret, "pass", room))
+		keys = append(keys, deriveKey(secret, "ticket", room))
+		passKeys = append(passKeys, deriveKey(secret, "pass", room))
 	}
 	pseudonymKey, drawKey := deriveKey(secret, "pseudonym", room), deriveKey(secret, "draw", room)
 	return &Signer{bind: bind, passKeys: passKeys, scratch: sync.Pool{New: func() any {
@@ -52,7 +53,7 @@ func deriveKey(secret, purpose, room string) []byte {
 	return mac.Sum(nil)
 }
 
-// Fingerprint tells secrets apart, and gives none away.
+// Fingerprint returns a short hash by which nodes can compare their secrets without showing them.
 func Fingerprint(secret string) string {
 	return hex.EncodeToString(deriveKey(secret, "fingerprint", "")[:8])
 }
@@ -122,11 +123,12 @@ func (s *Signer) Pseudonym(name string, client Client) admission.ID {
 	return admission.ID(work.signWith(work.pseudonyms))
 }
 
-// Lot returns a ticket's number in the draw. The first contact is hashed with the
-// identity, since that outlives a stay, and one who drew well would keep it for the next sale.
+// Lot returns a ticket's number in the draw. It hashes the first contact as well as the identity,
+// because an identity outlives a stay, and a visitor who drew well would keep the number for the next sale.
 func (s *Signer) Lot(claim *admission.Claim) admission.Time {
 	work := s.scratch.Get().(*scratch)
 	defer s.scratch.Put(work)
-	work.message = binary.BigEndian.AppendUint64(append(work.message[:0], claim.ID[:]...), uint64(claim.Joined.Sub(0)/admission.Resolution))
+	joined := claim.Joined.Sub(0) / admission.Resolution
+	work.message = binary.BigEndian.AppendUint64(append(work.message[:0], claim.ID[:]...), uint64(joined))
 	return admission.Lot(binary.BigEndian.Uint64(work.signWith(work.lots)))
 }

@@ -86,7 +86,8 @@ func TestBind(t *testing.T) {
 	} {
 		for bind := BindNone; bind <= BindAddress; bind++ {
 			signer := NewSigner("shop", bind, secret)
-			if _, ok := signer.Verify(signer.Sign(admission.Claim{}, admission.Pass{}, test.from), test.to); ok != (bind <= test.strictest) {
+			_, ok := signer.Verify(signer.Sign(admission.Claim{}, admission.Pass{}, test.from), test.to)
+			if ok != (bind <= test.strictest) {
 				t.Errorf("bind %d, from %v to %v: accepted %v", bind, test.from, test.to, ok)
 			}
 		}
@@ -122,7 +123,8 @@ func FuzzVerify(f *testing.F) {
 		if _, ok := signer.Verify(text, client); ok && !genuine[text] {
 			t.Fatalf("accepted %q", text)
 		}
-		if got, ok := signer.Verify(signer.Sign(all[0].Claim, all[0].Pass, client), client); !ok || got.Claim != all[0].Claim {
+		got, ok := signer.Verify(signer.Sign(all[0].Claim, all[0].Pass, client), client)
+		if !ok || got.Claim != all[0].Claim {
 			t.Fatalf("its own ticket read as %+v, %v", got, ok)
 		}
 	})
