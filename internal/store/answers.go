@@ -16,7 +16,8 @@ const (
 	maxAnswers   = 10_000
 )
 
-// answers spares the store those who ask too often. It may forget any of them.
+// answers caches each waiter's last verdict, so that one who asks too often costs the store nothing.
+// It may forget any of them.
 type answers struct {
 	cache *ristretto.Cache[uint64, *answer]
 }
@@ -53,6 +54,7 @@ func (a answers) close() {
 
 func keyOf(req *admission.Request) uint64 { return binary.LittleEndian.Uint64(req.Claim.ID[:]) }
 
+// current returns the answer that was first given within the last second, or nil.
 func (a answers) current(at admission.Time, req *admission.Request) *answer {
 	if found, ok := a.cache.Get(keyOf(req)); ok && at.Sub(found.since) < time.Second {
 		return found
@@ -60,23 +62,29 @@ func (a answers) current(at admission.Time, req *admission.Request) *answer {
 	return nil
 }
 
+// repeat returns the last verdict, if the visitor has asked too often.
 func (a answers) repeat(at admission.Time, req *admission.Request) (admission.Verdict, bool) {
 	if !req.HasTicket || req.Purpose > admission.Poll {
 		return admission.Verdict{}, false
 	}
-	if found := a.current(at, req); found != nil && found.asked.Add(1) >= freshAnswers {
-		if last := found.last.Load(); last.Outcome != admission.Admitted && last.Claim.ID == req.Claim.ID {
-			return *last, true
-		}
+	found := a.current(at, req)
+	if found == nil || found.asked.Add(1) < freshAnswers {
+		return admission.Verdict{}, false
 	}
-	return admission.Verdict{}, false
+	last := found.last.Load()
+	if last.Outcome == admission.Admitted || last.Claim.ID != req.Claim.ID {
+		return admission.Verdict{}, false
+	}
+	return *last, true
 }
 
+// note remembers a verdict from the store.
 func (a answers) note(at admission.Time, req *admission.Request, verdict *admission.Verdict) {
 	if !req.HasTicket || req.Purpose > admission.Poll {
 		return
 	}
-	if found := a.current(at, req); found != nil {
+	found := a.current(at, req)
+	if found != nil {
 		found.last.Store(verdict)
 	} else if verdict.Position > 0 {
 		added := &answer{since: at}

@@ -19,16 +19,17 @@ const (
 type batch struct {
 	at       admission.Time // of the first request
 	deadline time.Time
-	requests writer
+	requests codec
 	size     int
 
 	done chan struct{}
-	// These are set by then.
+	// These are set before done is closed.
 	figures  figures
-	verdicts reader
+	verdicts string
 	err      error
 }
 
+// batcher gathers concurrent requests into batches.
 type batcher struct {
 	send func(*batch)
 
@@ -44,7 +45,8 @@ func (b *batcher) ask(at admission.Time, req *admission.Request) (*batch, int) {
 		b.open = &batch{at: at, deadline: time.Now().Add(Timeout), done: make(chan struct{})}
 	}
 	mine, index := b.open, b.open.size
-	mine.requests, mine.size = mine.requests.request(req, 0), index+1
+	mine.requests.request(&request{Request: *req})
+	mine.size++
 	ready := b.takeLocked()
 	b.mu.Unlock()
 
@@ -55,6 +57,7 @@ func (b *batcher) ask(at admission.Time, req *admission.Request) (*batch, int) {
 	return mine, index
 }
 
+// takeLocked returns the open batch if it is to be sent now.
 func (b *batcher) takeLocked() (ready *batch) {
 	if b.open != nil && (b.underWay < eagerCalls || b.open.size == maxBatch) {
 		ready, b.open = b.open, nil

@@ -43,7 +43,10 @@ func BenchmarkCheckIns(b *testing.B) {
 		}
 	}
 	together(waiters, func(claim *admission.Claim) {
-		*claim = admission.Claim{ID: table.NewID(), Epoch: epoch, Issued: now(), Joined: now(), PlaceUntil: now().Add(time.Hour), HadRow: true}
+		*claim = admission.Claim{
+			ID: table.NewID(), Epoch: epoch, Issued: now(), Joined: now(),
+			PlaceUntil: now().Add(time.Hour), HadRow: true,
+		}
 		checkIn(claim)
 	})
 	rand.Shuffle(size, func(i, j int) { waiters[i], waiters[j] = waiters[j], waiters[i] })

@@ -7,8 +7,12 @@
 // every scenario on both and compare each step. Estimates, tickets and settings
 // stay in Go.
 //
-// Time is the store's. What is read and written goes as little-endian float64s,
-// which is what Lua's numbers are, with times in microseconds.
+// Whatever Go and Lua must agree on is defined once, in Go. constants.go has the
+// names in capitals that the scripts use. records.go lists the fields of each record,
+// and from that list come both Go's encoding (codec.go) and Lua's (prelude.go).
+// scripts.go puts the scripts together when the program starts.
+//
+// The scripts go by the store's clock, and count time in microseconds.
 //
 // docs/clusters.md says what each failure does, and lists the keys.
 package store

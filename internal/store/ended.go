@@ -7,31 +7,34 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
-// voids are the stays that were cut short. A node must know them, or it would let their tickets pass unchecked.
-type voids struct {
+// endedStays is a node's copy of the stays that were cut short, by leaving or by an operator.
+// Their tickets still look good, so without it the node would go on admitting them.
+type endedStays struct {
 	mu sync.RWMutex
 	// In a row, Since is the stay's first contact, Value its end, and At when its tickets have lapsed.
 	stays table.Table[admission.Time]
 
-	reading sync.Mutex
-	read    admission.Time // the store's log, up to here
+	reading  sync.Mutex
+	readUpTo admission.Time // in the store's log
 }
 
-func (v *voids) add(id admission.ID, joined, ends, lapses admission.Time) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	earlier, _ := v.stays.Get(id)
-	v.stays.Put(table.Row[admission.Time]{Key: table.Key{Since: joined, ID: id}, At: max(lapses, earlier.At), Value: ends})
+func (e *endedStays) add(stay endedStay) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	earlier, _ := e.stays.Get(stay.id)
+	e.stays.Put(table.Row[admission.Time]{
+		Key: table.Key{Since: stay.joined, ID: stay.id}, At: max(stay.ticketsLapse, earlier.At), Value: stay.ends,
+	})
 }
 
 // find reports whether a ticket's stay is in its last seconds, or over.
-func (v *voids) find(now admission.Time, claim *admission.Claim) (leaving, ended bool) {
+func (e *endedStays) find(now admission.Time, claim *admission.Claim) (leaving, ended bool) {
 	if claim.SeatUntil == 0 {
 		return false, false
 	}
-	v.mu.RLock()
-	stay, ok := v.stays.Get(claim.ID)
-	v.mu.RUnlock()
+	e.mu.RLock()
+	stay, ok := e.stays.Get(claim.ID)
+	e.mu.RUnlock()
 	if !ok || claim.Joined > stay.Since {
 		return false, false
 	}
@@ -39,36 +42,41 @@ func (v *voids) find(now admission.Time, claim *admission.Claim) (leaving, ended
 	return !ended, ended
 }
 
-func (v *voids) forgetOne(now admission.Time) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	stay, due := v.stays.Due(0, now)
+// forgetOne drops a stay whose tickets have lapsed, and reports whether there was one.
+func (e *endedStays) forgetOne(now admission.Time) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	stay, due := e.stays.Due(0, now)
 	if due {
-		v.stays.Delete(stay.ID)
+		e.stays.Delete(stay.ID)
 	}
 	return due
 }
 
-// learnVoids reads what the store has logged since the last time.
-func (t *Tables) learnVoids(at admission.Time) {
-	t.voids.reading.Lock()
-	defer t.voids.reading.Unlock()
+// readEndedStays reads what the store has logged since the last time.
+func (t *Tables) readEndedStays(at admission.Time) {
+	e := &t.ended
+	e.reading.Lock()
+	defer e.reading.Unlock()
 	v := t.view.Load()
-	if v.lastVoid < t.voids.read {
-		t.voids.read = 0 // the log was lost
+	if v.lastEndedStay < e.readUpTo {
+		e.readUpTo = 0 // the log was lost
 	}
-	for t.voids.read < v.lastVoid {
-		_, entries, err := t.operate(at, "voids", string(writer{}.time(t.voids.read)))
+	for e.readUpTo < v.lastEndedStay {
+		var after codec
+		after.time("after", &e.readUpTo)
+		_, entries, err := t.call(at, "endedStays", string(after.out))
 		if err != nil {
 			break
 		}
-		t.voids.read = v.lastVoid
+		e.readUpTo = v.lastEndedStay
 		for _, entry := range entries {
-			in := reader(entry)
-			t.voids.read = in.time()
-			t.voids.add(in.id(), in.time(), in.time(), in.time())
+			if stay, err := decode((*codec).endedStay, entry); err == nil {
+				e.readUpTo = stay.logged
+				e.add(stay)
+			}
 		}
 	}
-	for t.voids.forgetOne(at.Add(v.offset)) {
+	for e.forgetOne(at.Add(v.offset)) {
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 const fixtureTime = admission.Time(1893488400 * time.Second)
 
-// A store holds such keys through an upgrade: the file must never change. Each line is a command, with tabs between its quoted words.
+// A store holds such keys through an upgrade: the file must never change.
+// Each line is a command, with tabs between its quoted words.
 // Visitor 1 has an extended seat, 2 was revoked, 3 is called, 4 has spent pass 9, and 5 waits.
 func TestVersion1Opens(t *testing.T) {
 	server := storetest.StartFor(t)
@@ -53,9 +54,11 @@ func TestVersion1Opens(t *testing.T) {
 	}
 	revoked := admission.Claim{
 		ID: admission.ID{2}, Epoch: admission.Epoch(fixtureTime.Sub(0) / admission.Resolution),
-		Issued: fixtureTime, Joined: fixtureTime, Entered: fixtureTime, SeatUntil: fixtureTime.Add(rules.IdleTimeout), HadRow: true,
+		Issued: fixtureTime, Joined: fixtureTime, Entered: fixtureTime,
+		SeatUntil: fixtureTime.Add(rules.IdleTimeout), HadRow: true,
 	}
-	verdict := room.Visit(at, admission.Request{Claim: revoked, HasTicket: true, Pass: admission.Pass{ID: admission.ID{9}, Expires: at.Add(time.Hour)}})
+	spent := admission.Pass{ID: admission.ID{9}, Expires: at.Add(time.Hour)}
+	verdict := room.Visit(at, admission.Request{Claim: revoked, HasTicket: true, Pass: spent})
 	got = append(got, verdict.Position, verdict.Pass)
 	if text := fmt.Sprintln(got...); text != "1 false 15m0s old 3 true 1m30s old 4 0s 5 0s 3 spent\n" {
 		t.Error(text)

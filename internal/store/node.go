@@ -26,11 +26,12 @@ const (
 // ErrDown is the error, or part of it, of whatever needed the store and did not reach it.
 var ErrDown = errors.New("the store cannot be reached")
 
-// Node is one Caddy's link to one room. It is down until its first Sync, and
-// from any failed call until a Sync and, if the tables failed, a Tick work again. While it is down, no request
-// calls the store, so a hanging one costs one timeout and not one for each request.
+// Node is one Caddy's link to one room. It is down until its first Sync, and again after any
+// failed call. A good Sync brings it up; if a call on the tables failed, a good Tick must follow.
+// While it is down no request calls the store, so a hanging store costs one timeout in all.
 type Node struct {
-	// CallersClock is for tests. The store goes by the times that methods are given, and no answer is repeated.
+	// CallersClock is for tests. It makes the store go by the times that methods
+	// are given, and turns off the repeating of answers.
 	CallersClock bool
 
 	address    *Address
@@ -39,9 +40,9 @@ type Node struct {
 	inFlight   chan struct{}
 
 	// link is nil from a failure to the next good Sync.
-	link    atomic.Pointer[valkey.Client]
-	failure atomic.Pointer[Failure]
-	streak  atomic.Pointer[streak]
+	link         atomic.Pointer[valkey.Client]
+	failure      atomic.Pointer[Failure]
+	failedVisits atomic.Pointer[failedVisits]
 	// offset is the store's clock less the callers'.
 	offset      atomic.Int64
 	failsClosed atomic.Bool
@@ -57,13 +58,17 @@ type Failure struct {
 	// Since is on the callers' clock.
 	Since admission.Time
 	Err   error
-	// onTables says that a good Sync proves nothing: a store may be too slow, or forbidden, to run the other scripts.
+	// onTables says that a call on the tables failed. A good Sync then proves nothing,
+	// since a store may be too slow, or forbidden, to run the other scripts.
 	onTables bool
 }
 
 // NewNode dials nothing. The host is what the tables show as the source.
 func NewNode(address *Address, room, host string, now admission.Time) *Node {
-	n := &Node{address: address, room: room, host: fmt.Sprintf("%.64s", host), id: rand.Text(), inFlight: make(chan struct{}, maxInFlight)}
+	n := &Node{
+		address: address, room: room, host: fmt.Sprintf("%.64s", host), id: rand.Text(),
+		inFlight: make(chan struct{}, maxInFlight),
+	}
 	n.failure.Store(&Failure{Since: now, Err: errors.New("not connected yet")})
 	return n
 }
@@ -117,11 +122,13 @@ func (n *Node) disconnect() {
 	}
 }
 
+// fail takes the node down, and returns the error for the caller.
 func (n *Node) fail(at admission.Time, err error, onTables bool) error {
 	err = n.address.scrub(err)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if earlier := n.failure.Load(); earlier != nil {
+	earlier := n.failure.Load()
+	if earlier != nil {
 		at, onTables = earlier.Since, onTables || earlier.onTables
 	}
 	n.failure.Store(&Failure{at, err, onTables})
@@ -133,15 +140,19 @@ func (n *Node) fail(at admission.Time, err error, onTables bool) error {
 func (n *Node) relink(hasTables bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if client := n.client; client != nil {
-		n.link.CompareAndSwap(nil, &client) // a call that is under way may yet bring the node up
-		if failure := n.failure.Load(); failure != nil && (!failure.onTables || !hasTables) {
-			n.failure.Store(nil)
-		}
+	client := n.client
+	if client == nil {
+		return
+	}
+	n.link.CompareAndSwap(nil, &client) // a call that is under way may yet bring the node up
+	failure := n.failure.Load()
+	if failure != nil && (!failure.onTables || !hasTables) {
+		n.failure.Store(nil)
 	}
 }
 
-func (n *Node) recover(link *valkey.Client) {
+// markUp follows a good call on a link, unless that link has failed since.
+func (n *Node) markUp(link *valkey.Client) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.link.Load() == link {
@@ -150,7 +161,9 @@ func (n *Node) recover(link *valkey.Client) {
 }
 
 // run calls a script, if the node is linked.
-func (n *Node) run(at admission.Time, deadline time.Time, script *valkey.Lua, keys []string, args ...string) (valkey.ValkeyMessage, error) {
+func (n *Node) run(
+	at admission.Time, deadline time.Time, script *valkey.Lua, keys []string, args ...string,
+) (valkey.ValkeyMessage, error) {
 	link := n.link.Load()
 	if link == nil {
 		return valkey.ValkeyMessage{}, ErrDown
@@ -168,13 +181,13 @@ func (n *Node) run(at admission.Time, deadline time.Time, script *valkey.Lua, ke
 		return reply, n.fail(at, err, true)
 	}
 	if n.Failure() != nil {
-		n.recover(link)
+		n.markUp(link)
 	}
 	return reply, nil
 }
 
-// list is run for a script that returns a list of strings.
-func (n *Node) list(at admission.Time, script *valkey.Lua, keys []string, args ...string) ([]string, error) {
+// runForList is run for a script that returns a list of strings.
+func (n *Node) runForList(at admission.Time, script *valkey.Lua, keys []string, args ...string) ([]string, error) {
 	reply, err := n.run(at, time.Now().Add(Timeout), script, keys, args...)
 	if err != nil {
 		return nil, err
@@ -195,7 +208,7 @@ func (n *Node) Close() {
 			defer client.Close()
 			ctx, cancel := context.WithTimeout(context.Background(), Timeout)
 			defer cancel()
-			client.Do(ctx, client.B().Hdel().Key(keysOf(n.room, "", "nodes")[0]).Field(n.id).Build())
+			client.Do(ctx, client.B().Hdel().Key(keysOf(n.room, "nodes")[0]).Field(n.id).Build())
 		}()
 	}
 }

@@ -26,7 +26,8 @@ func TestBadURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 		"redis://:hunter2@host?skip_verify=true": "are for TLS",
 		"rediss://:hunter2@host?ca_file=none":    "ca_file",
 	} {
-		if _, err := store.ParseURL(url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := store.ParseURL(url)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}
@@ -38,11 +39,13 @@ func TestPasswordAndTLS(t *testing.T) {
 	issuer.Close()
 	key, _ := x509.MarshalPKCS8PrivateKey(issuer.TLS.Certificates[0].PrivateKey)
 	file := filepath.Join(t.TempDir(), "both.pem")
-	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	both := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})
+	both = append(both, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	if err := os.WriteFile(file, both, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	storetest.StartFor(t, "--requirepass", "hunter/2", "--tls-port", tlsPort, "--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no")
+	storetest.StartFor(t, "--requirepass", "hunter/2", "--tls-port", tlsPort,
+		"--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no")
 
 	host := "@127.0.0.1:" + tlsPort
 	for url, want := range map[string]string{
@@ -58,7 +61,13 @@ func TestPasswordAndTLS(t *testing.T) {
 		node := store.NewNode(address, "shop", "a", now())
 		_, err = node.Sync(now(), active)
 		node.Close()
-		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error()+address.String(), "hunter")) {
+		if (err == nil) != (want == "") {
+			t.Errorf("%s: %v", url, err)
+		}
+		if err == nil {
+			continue
+		}
+		if !strings.Contains(err.Error(), want) || strings.Contains(err.Error()+address.String(), "hunter") {
 			t.Errorf("%s: %v", url, err)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/valkey-io/valkey-go"
+
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
 )
@@ -17,7 +19,7 @@ type Report struct {
 	Mode string
 	// Revision is that of the node's Record.
 	Revision admission.Time
-	// Profile is passed on as it is.
+	// Profile is handed to the other nodes as it is.
 	Profile string
 	// Alerting restores the backlog alert's state in a store that has lost it.
 	Alerting bool
@@ -25,7 +27,7 @@ type Report struct {
 	Responses history.Responses
 }
 
-// Record is the live settings and the gate. Of two, that with the later Revision stands.
+// Record is the live settings and the gate. Of two, the one with the later Revision is in force.
 type Record struct {
 	Revision admission.Time
 	JSON     string
@@ -37,11 +39,47 @@ type News struct {
 	Alerting bool
 	// Profiles are the other nodes'.
 	Profiles []string
-	// Responses are those of all nodes, since the store's data began. Born changes when that was another time.
+	// Responses are those of all nodes, since the store's data began. Born identifies that beginning.
 	Responses history.Responses
 	Born      string
 	// EvictionPolicy is empty if the server denies INFO.
 	EvictionPolicy string
+}
+
+// nodeReport is a Report, and whose it is.
+type nodeReport struct {
+	Report
+	node string
+}
+
+func (c *codec) report(r *nodeReport) {
+	c.text("node", &r.node)
+	c.time("revision", &r.Revision)
+	c.text("mode", &r.Mode)
+	c.text("profile", &r.Profile)
+	c.flag("alerting", &r.Alerting)
+	// As text, since the script only hands these on to commands.
+	c.text("responses", new(fmt.Sprint(r.Responses.Count)))
+	c.text("errors", new(fmt.Sprint(r.Responses.Errors)))
+	c.text("logLatency", new(fmt.Sprintf("%f", r.Responses.LogLatency)))
+}
+
+// timedNews is News, and the store's clock.
+type timedNews struct {
+	News
+	now admission.Time
+}
+
+func (c *codec) news(n *timedNews) {
+	c.time("now", &n.now)
+	c.text("evictionPolicy", &n.EvictionPolicy)
+	c.time("revision", &n.Record.Revision)
+	c.text("record", &n.Record.JSON)
+	c.flag("alerting", &n.Alerting)
+	c.text("born", &n.Born)
+	c.count("responses", &n.Responses.Count)
+	c.count("errors", &n.Responses.Errors)
+	c.number("logLatency", &n.Responses.LogLatency)
 }
 
 // Sync connects if need be, and exchanges reports. A node that is down
@@ -53,41 +91,35 @@ func (n *Node) Sync(at admission.Time, report Report) (News, error) {
 		return News{}, n.fail(at, err, false)
 	}
 	sent := at.Add(time.Since(began))
-	ctx, cancel := context.WithTimeout(context.Background(), 2*Timeout)
-	defer cancel()
-	keys := slices.Concat(keysOf(n.room, "", "cluster nodes"), keysOf(n.room, "active:", tableKeys), keysOf(n.room, "monitor:", tableKeys))
-	seen := report.Responses
-	reply, err := syncScript.Exec(ctx, client, keys, []string{
-		n.id, revisionText(report.Revision), report.Mode, report.Profile,
-		strconv.FormatBool(report.Alerting), fmt.Sprint(seen.Count), fmt.Sprint(seen.Errors), fmt.Sprintf("%f", seen.LogLatency),
-	}).AsStrSlice()
-	const fields = 10
-	if err == nil && len(reply) < fields {
-		err = fmt.Errorf("a reply of %d fields", len(reply))
-	}
+	news, err := n.exchange(client, report)
 	if err != nil {
 		n.disconnect()
 		return News{}, n.fail(sent, err, false)
 	}
 	if !n.CallersClock {
-		n.offset.Store(time.Unix(whole(reply[0]), 1000*whole(reply[1])).UnixNano() - int64(sent))
+		n.offset.Store(int64(news.now - sent))
 	}
 	n.relink(report.Mode != "off")
-	logLatency, _ := strconv.ParseFloat(reply[9], 64)
-	return News{
-		EvictionPolicy: reply[2], Record: recordOf(reply[3:]), Alerting: reply[5] == "true", Born: reply[6],
-		Responses: history.Responses{Count: int(whole(reply[7])), Errors: int(whole(reply[8])), LogLatency: logLatency},
-		Profiles:  reply[fields:],
-	}, nil
+	return news.News, nil
 }
 
-func whole(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64) // the scripts wrote it
-	return n
-}
-
-func recordOf(fields []string) Record {
-	return Record{admission.Time(whole(fields[0])) * admission.Time(admission.Resolution), fields[1]}
+func (n *Node) exchange(client valkey.Client, report Report) (timedNews, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*Timeout)
+	defer cancel()
+	keys := slices.Concat(
+		keysOf(n.room, "cluster", "nodes"), tableKeysOf(n.room, activeMode), tableKeysOf(n.room, monitorMode),
+	)
+	packed := encode((*codec).report, nodeReport{report, n.id})
+	reply, err := syncScript.Exec(ctx, client, keys, []string{packed}).AsStrSlice()
+	if err != nil {
+		return timedNews{}, err
+	}
+	if len(reply) == 0 {
+		return timedNews{}, errShortReply
+	}
+	news, err := decode((*codec).news, reply[0])
+	news.Profiles = reply[1:]
+	return news, err
 }
 
 func revisionText(revision admission.Time) string {
@@ -95,17 +127,19 @@ func revisionText(revision admission.Time) string {
 }
 
 // Publish stores a record, unless the store has one that is later than what it was
-// based on. It returns the one that stands.
+// based on. It returns the one that is now in force.
 func (n *Node) Publish(at admission.Time, record Record, basedOn admission.Time) (Record, error) {
-	reply, err := n.list(at, publishScript, keysOf(n.room, "", "cluster"), revisionText(basedOn), revisionText(record.Revision), record.JSON)
+	reply, err := n.runForList(at, publishScript, keysOf(n.room, "cluster"),
+		revisionText(basedOn), revisionText(record.Revision), record.JSON)
 	if err != nil {
 		return Record{}, err
 	}
-	return recordOf(reply), nil
+	microseconds, _ := strconv.ParseInt(reply[0], 10, 64) // revisionText wrote it
+	return Record{admission.Time(microseconds) * admission.Time(admission.Resolution), reply[1]}, nil
 }
 
 // SetAlerting turns the backlog alert on or off, and reports whether this node was the first to.
 func (n *Node) SetAlerting(at admission.Time, on bool) (first bool, err error) {
-	reply, err := n.list(at, alertScript, keysOf(n.room, "", "cluster"), strconv.FormatBool(on))
+	reply, err := n.runForList(at, alertScript, keysOf(n.room, "cluster"), strconv.FormatBool(on))
 	return len(reply) > 0, err
 }

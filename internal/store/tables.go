@@ -1,48 +1,55 @@
 package store
 
 import (
+	"fmt"
+
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-// Tables is an active room in the store. It is safe for concurrent use.
+// Tables is an active room in the store. Its methods work like those of admission.Memory,
+// unless they say otherwise. It is safe for concurrent use.
 type Tables struct {
-	remote
+	tableClient
 	answers answers
 	batcher batcher
-	voids   voids
+	ended   endedStays
 }
 
-// Tables returns the node's way into the room's tables.
+// Tables returns the room's active tables, as this node reaches them.
 func (n *Node) Tables(rules admission.Rules) *Tables {
-	t := &Tables{remote: remote{node: n, upkeep: activeScript, keys: keysOf(n.room, "active:", tableKeys), pack: writer.request}, answers: n.sharedAnswers()}
+	t := &Tables{answers: n.sharedAnswers()}
+	t.tableClient = tableClient{
+		node: n, upkeep: activeScript, keys: tableKeysOf(n.room, activeMode), touchRecord: (*codec).request,
+	}
 	t.batcher.send = t.send
 	t.Configure(rules)
 	return t
 }
 
-// HandOver is as admission.Memory's.
+// HandOver returns the epoch that other tables must recover from if they replace these, or zero.
 func (t *Tables) HandOver() admission.Epoch {
-	if v := t.view.Load(); v.crowded {
-		return v.epoch
+	v := t.view.Load()
+	if !v.crowded {
+		return 0
 	}
-	return 0
+	return v.epoch
 }
 
-// TakeOver is as admission.Memory's. If the store has those very tables, nothing happens.
+// TakeOver starts the recovery from tables that were handed over. If the store has those very tables, nothing happens.
 func (t *Tables) TakeOver(_ admission.Time, lost admission.Epoch) {
-	t.change(func(v *view) { v.epoch, v.crowded = lost, true })
+	t.updateView(func(v *view) { v.epoch, v.crowded = lost, true })
 }
 
 // Visit decides one request: an insider's by the ticket, and any other in one round trip.
 func (t *Tables) Visit(at admission.Time, req admission.Request) admission.Verdict {
 	v := t.view.Load()
-	now, afar := at.Add(v.offset), admission.Afar{Rules: &v.rules, Epoch: v.epoch}
-	leaving, ended := t.voids.find(now, &req.Claim)
+	now, byTicket := at.Add(v.offset), admission.Afar{Rules: &v.rules, Epoch: v.epoch}
+	leaving, ended := t.ended.find(now, &req.Claim)
 	if ended {
 		req.Claim.SeatUntil = 0
 	}
-	verdict, passed := afar.Pass(now, &req)
-	if !passed || leaving {
+	verdict, admitted := byTicket.Pass(now, &req)
+	if !admitted || leaving {
 		if verdict, ok := t.answers.repeat(at, &req); ok && !t.node.CallersClock {
 			return verdict
 		}
@@ -53,28 +60,38 @@ func (t *Tables) Visit(at admission.Time, req admission.Request) admission.Verdi
 		if leaving {
 			req.Purpose = admission.Poll // which prolongs nothing
 		}
-		verdict = afar.Guess(now, &req, t.whileDown(at))
+		verdict = byTicket.Guess(now, &req, t.outcomeWhileDown(at))
 	}
-	if verdict.Claim.SeatUntil == 0 || req.Purpose == admission.Poll || req.Purpose == admission.Prefetch {
-		return verdict
-	}
-	if req.Purpose == admission.Leave {
-		t.voids.add(req.Claim.ID, req.Claim.Joined, verdict.Claim.SeatUntil, req.Claim.SeatUntil.Add(v.rules.IdleTimeout))
-	} else {
-		req.Claim, req.Purpose = verdict.Claim, admission.Browse // the claim tells of an extension
-	}
-	t.touches.add(at, &req, true)
+	t.reportLater(v, at, &req, &verdict)
 	return verdict
 }
 
-// Tick is as admission.Memory's.
-func (t *Tables) Tick(at admission.Time) (more bool) {
-	defer t.learnVoids(at)
-	return t.remote.Tick(at)
+// reportLater queues a touch for a request that was decided without the store, if it changes a seat.
+func (t *Tables) reportLater(v *view, at admission.Time, req *admission.Request, verdict *admission.Verdict) {
+	if verdict.Claim.SeatUntil == 0 || req.Purpose == admission.Poll || req.Purpose == admission.Prefetch {
+		return
+	}
+	if req.Purpose == admission.Leave {
+		t.ended.add(endedStay{
+			id: req.Claim.ID, joined: req.Claim.Joined, ends: verdict.Claim.SeatUntil,
+			ticketsLapse: req.Claim.SeatUntil.Add(v.rules.IdleTimeout),
+		})
+	} else {
+		req.Claim, req.Purpose = verdict.Claim, admission.Browse // the claim carries any extension
+	}
+	t.touches.add(at, req, true)
 }
 
-func (t *Tables) whileDown(at admission.Time) admission.Outcome {
-	switch failure := t.node.Outage(at); {
+// Tick expires rows and gives turns, and learns of stays that have ended on other nodes.
+func (t *Tables) Tick(at admission.Time) (more bool) {
+	defer t.readEndedStays(at)
+	return t.tableClient.Tick(at)
+}
+
+// outcomeWhileDown is for a visitor without a seat, when the store gave no verdict.
+func (t *Tables) outcomeWhileDown(at admission.Time) admission.Outcome {
+	failure := t.node.Outage(at)
+	switch {
 	case failure == nil || at.Sub(failure.Since) < Patience:
 		return admission.Waiting
 	case t.node.failsClosed.Load():
@@ -83,64 +100,83 @@ func (t *Tables) whileDown(at admission.Time) admission.Outcome {
 	return admission.Admitted
 }
 
-// These are in the order of visit.lua's.
-var (
-	outcomes   = [...]admission.Outcome{admission.Admitted, admission.Waiting, admission.Full, admission.Limited, admission.Paused, admission.Closed, admission.NotOpen}
-	passStates = [...]admission.PassState{"", admission.PassAccepted, admission.PassSpent, admission.PassExpired}
-)
-
 func (t *Tables) send(b *batch) {
-	v := t.view.Load()
-	reply, err := t.node.run(b.at, b.deadline, visitScript, t.keys, v.packedRules, t.caller(v, b.at), t.node.host, string(b.requests))
+	reply, err := t.node.run(b.at, b.deadline, visitScript, t.keys, t.arguments(b.at, string(b.requests.out))...)
 	t.node.noteVisit(b.at, err != nil)
-	if b.err = err; err == nil {
-		var text string
-		text, b.err = reply.ToString()
-		b.verdicts = reader(text)
-		b.figures = b.verdicts.figures()
-		t.count(&b.figures)
+	var text string
+	if err == nil {
+		text, err = reply.ToString()
 	}
+	if err == nil {
+		err = b.readReply(text)
+		t.addToTotals(&b.figures)
+	}
+	b.err = err
 }
 
+var verdictSize = len(encode((*codec).verdict, decision{}))
+
+// readReply takes the figures, and leaves the verdicts for each request's own goroutine to decode.
+func (b *batch) readReply(reply string) error {
+	in := decoder(reply)
+	in.figures(&b.figures)
+	b.verdicts = in.in
+	if len(b.verdicts) != b.size*verdictSize {
+		return fmt.Errorf("the store's reply has %d bytes for %d verdicts", len(b.verdicts), b.size)
+	}
+	return in.err
+}
+
+func (b *batch) decision(index int) (d decision, err error) {
+	if b.err != nil {
+		return d, b.err
+	}
+	in := decoder(b.verdicts[index*verdictSize:])
+	in.verdict(&d)
+	return d, in.err
+}
+
+// ask has the store decide a request.
 func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admission.Verdict, error) {
 	if t.node.Failure() != nil {
 		return admission.Verdict{}, ErrDown
 	}
 	answered, index := t.batcher.ask(at, req)
-	if answered.err != nil {
-		return admission.Verdict{}, answered.err
+	d, err := answered.decision(index)
+	if err != nil {
+		return admission.Verdict{}, err
 	}
-	f, in := &answered.figures, answered.verdicts[index*len(answered.verdicts)/answered.size:]
-	verdict := admission.Verdict{Outcome: outcomes[int(in.byte())%len(outcomes)], Entered: in.byte() == 1}
-	pass := passStates[int(in.byte())%len(passStates)]
-	claim := admission.Claim{
-		ID: req.Claim.ID, Epoch: f.epoch, Crowded: true, Standing: admission.Standing(in.byte()), Extended: in.byte() == 1,
-		HadRow: in.byte() == 1, Issued: in.time(), Joined: in.time(), Entered: in.time(), SeatUntil: in.time(), PlaceUntil: in.time(),
-	}
-	position, ahead := in.count(), in.count()
+	return d.verdict(req, &answered.figures, &v.rules), nil
+}
 
-	if verdict.Outcome == admission.Admitted {
-		claim.Crowded = f.isCrowded(&v.rules)
+// verdict adds what is worked out in Go: the estimate, and whether the ticket must be renewed.
+func (d *decision) verdict(req *admission.Request, f *figures, rules *admission.Rules) admission.Verdict {
+	verdict := admission.Verdict{Outcome: d.outcome, Entered: d.tookSeat}
+	claim := d.claim
+	claim.ID, claim.Epoch, claim.Crowded = req.Claim.ID, f.epoch, true
+
+	if d.outcome == admission.Admitted {
+		claim.Crowded = f.isCrowded(rules)
 	} else {
 		verdict.Waiting, verdict.Active = f.waiting, f.Taken
 		if !claim.HadRow {
 			verdict.Waiting++
 		}
-		verdict.Waiting = max(verdict.Waiting, position)
+		verdict.Waiting = max(verdict.Waiting, d.position)
 	}
-	if verdict.Outcome != admission.Closed {
-		verdict.Position = position
+	if d.outcome != admission.Closed {
+		verdict.Position = d.position
 	}
-	if verdict.Outcome == admission.Waiting && position > 0 {
-		verdict.Wait = f.Wait(&v.rules, ahead)
+	if d.outcome == admission.Waiting && d.position > 0 {
+		verdict.Wait = f.Wait(rules, d.ahead)
 	}
 	if claim.Joined != 0 {
 		verdict.Claim, verdict.Renew = claim, !req.Claim.Covers(&claim)
-	} else if claim.Entered != 0 {
+	} else if claim.Entered != 0 { // an insider's prefetch
 		verdict.Claim.ID = claim.ID
 	}
-	verdict.Tell(pass)
-	return verdict, nil
+	verdict.Tell(d.pass)
+	return verdict
 }
 
 // Touch prolongs the seat of a visitor whose request is still open.
@@ -148,39 +184,44 @@ func (t *Tables) Touch(at admission.Time, id admission.ID) {
 	t.touches.add(at, &admission.Request{Claim: admission.Claim{ID: id}}, false)
 }
 
-// Status is as admission.Memory's.
+// Status returns the room's figures, or the last known ones while the store is down.
 func (t *Tables) Status(at admission.Time) (admission.Status, error) {
-	return t.status(at, func(f *figures, n tallies) admission.Status {
+	return t.status(at, func(f *figures, n statusCounts) admission.Status {
 		return admission.Status{
-			Inside: f.Taken - n.called, Called: n.called, Waiting: f.waiting, AdmittedLastMinute: n.entries, TicketsOut: n.ticketsOut,
+			Inside: f.Taken - n.called, Called: n.called, Waiting: f.waiting,
+			AdmittedLastMinute: n.entries, TicketsOut: n.ticketsOut,
 			Hold: f.Hold, Wait: f.Wait(&t.view.Load().rules, f.present),
 		}
 	}), nil
 }
 
-// Seats is as admission.Memory's.
+// Seats lists those inside or called, in the order they were given their seats.
 func (t *Tables) Seats(at admission.Time, span admission.Span) (admission.Page[admission.Seat], error) {
-	return pageOf(&t.remote, at, seatsKey, span, func(_ admission.Time, _ int, r *row) admission.Seat {
-		return admission.Seat{ID: r.ID, Called: r.state == called, LastSeen: r.lastSeen, Expires: r.at, Source: r.source}
+	return pageOf(&t.tableClient, at, keySeats, span, func(_ admission.Time, _ int, r *row) admission.Seat {
+		return admission.Seat{
+			ID: r.ID, Called: r.state == keyCalled, LastSeen: r.lastSeen, Expires: r.at, Source: r.source,
+		}
 	})
 }
 
-// Places is as admission.Memory's.
+// Places lists the queue, in line order.
 func (t *Tables) Places(at admission.Time, span admission.Span) (admission.Page[admission.Place], error) {
 	validity := t.view.Load().rules.TurnValidity
-	return pageOf(&t.remote, at, lineKey, span, func(now admission.Time, index int, r *row) admission.Place {
-		isPresent := r.state == present && now < r.at.Add(validity)
-		return admission.Place{Position: index + 1, ID: r.ID, Present: isPresent, Joined: r.joined, LastSeen: r.at, Source: r.source}
+	return pageOf(&t.tableClient, at, keyLine, span, func(now admission.Time, index int, r *row) admission.Place {
+		isPresent := r.state == keyPresent && now < r.at.Add(validity)
+		return admission.Place{
+			Position: index + 1, ID: r.ID, Present: isPresent, Joined: r.joined, LastSeen: r.at, Source: r.source,
+		}
 	})
 }
 
-// RemoveSeats is as admission.Memory's.
+// RemoveSeats drops rows from the seats, and reports for each identity whether it had one.
 func (t *Tables) RemoveSeats(at admission.Time, ids []admission.ID, revoke bool) ([]bool, error) {
-	defer t.learnVoids(at)
-	return t.remove(at, seatsKey, ids, revoke)
+	defer t.readEndedStays(at)
+	return t.remove(at, keySeats, ids, revoke)
 }
 
-// RemoveWaiters is as admission.Memory's.
+// RemoveWaiters is RemoveSeats for the queue.
 func (t *Tables) RemoveWaiters(at admission.Time, ids []admission.ID, revoke bool) ([]bool, error) {
-	return t.remove(at, lineKey, ids, revoke)
+	return t.remove(at, keyLine, ids, revoke)
 }

@@ -74,6 +74,21 @@ func TestNodeThatMissedALiveChangeCannotActAgainstIt(t *testing.T) {
 	}
 }
 
+func TestNewerRulesWithFewerFieldsStillApply(t *testing.T) {
+	server := storetest.StartFor(t)
+	rules := oneSeat()
+	_, behind := join(t, server.Address(), "a", rules)
+	rules.Gate, rules.Revision = admission.GatePaused, now()
+	join(t, server.Address(), "b", rules)
+	// This leaves the state as a release without the last rule would have stored it.
+	server.Do(t, "EVAL", "redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]):sub(1, -9))",
+		"1", "waiting_room:1:{shop}:active:state")
+	got := newcomer(behind)
+	if got.Outcome != admission.Paused || got.Blind {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTouchFromBeforeARemovalDoesNotUndoIt(t *testing.T) {
 	server := storetest.StartFor(t)
 	_, a := join(t, server.Address(), "a", oneSeat())
@@ -155,7 +170,8 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	after := func(d time.Duration, v *admission.Verdict, want admission.Outcome) {
 		t.Helper()
 		got := room.Visit(began.Add(d), admission.Request{Claim: v.Claim, HasTicket: true})
-		if got.Outcome != want || got.Claim.Joined != v.Claim.Joined || (got.Claim.SeatUntil == 0) != (v.Claim.SeatUntil == 0) {
+		sameKind := (got.Claim.SeatUntil == 0) == (v.Claim.SeatUntil == 0)
+		if got.Outcome != want || got.Claim.Joined != v.Claim.Joined || !sameKind {
 			t.Fatalf("after %v: %+v, want %s with the same seat or place", d, got, want)
 		}
 		if got.Renew {
@@ -189,7 +205,8 @@ func TestAStoreThatFailsOnlyVisitsIsDown(t *testing.T) {
 		at := began.Add(d)
 		got := room.Visit(at, admission.Request{Claim: admission.Claim{ID: table.NewID()}})
 		mustSync(t, node, active)
-		if room.Tick(at); node.Failure() != nil {
+		room.Tick(at)
+		if node.Failure() != nil {
 			t.Fatal("the upkeep failed too: ", node.Failure().Err)
 		}
 		if outage := node.Outage(at); got.Outcome != want || got.Blind != blind || (outage != nil) != down {
@@ -214,7 +231,8 @@ func TestOneSlowCallGivesNoExpiredSeatBack(t *testing.T) {
 	_, room := join(t, server.Address(), "a", oneSeat())
 	insider := newcomer(room)
 	server.Stop()
-	if got := room.Visit(now().Add(6*time.Minute), admission.Request{Claim: insider.Claim, HasTicket: true}); got.Outcome != admission.Admitted || got.Renew {
+	got := room.Visit(now().Add(6*time.Minute), admission.Request{Claim: insider.Claim, HasTicket: true})
+	if got.Outcome != admission.Admitted || got.Renew {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -238,7 +256,8 @@ func TestStaysThatEndOnOneNodeEndOnAll(t *testing.T) {
 	}
 	b.Visit(now(), admission.Request{Claim: next.Claim, HasTicket: true, Purpose: admission.Leave})
 	for after, wantSeat := range map[time.Duration]bool{5 * time.Second: true, 11 * time.Second: false} {
-		if got := b.Visit(now().Add(after), admission.Request{Claim: next.Claim, HasTicket: true}); (got.Claim.SeatUntil != 0) != wantSeat || wantSeat && got.Renew {
+		got := b.Visit(now().Add(after), admission.Request{Claim: next.Claim, HasTicket: true})
+		if (got.Claim.SeatUntil != 0) != wantSeat || wantSeat && got.Renew {
 			t.Errorf("%v after a leave without the store: %+v", after, got)
 		}
 	}

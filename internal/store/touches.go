@@ -16,7 +16,8 @@ const (
 	maxTouches = 250_000
 )
 
-// touch is a visitor's latest request that the store has not heard of.
+// touch is a visitor's latest request that the store has not heard of. A node admits
+// insiders by their tickets alone, and sends their touches once a second to prolong their seats.
 type touch struct {
 	admission.Request
 	at admission.Time
@@ -30,12 +31,13 @@ type touches struct {
 	sentAt  admission.Time
 }
 
-// add keeps the request that is pending, unless the new one says more.
-func (t *touches) add(at admission.Time, req *admission.Request, saysMore bool) {
+// add notes the time of a request. A pending request is replaced only if replace is set, and never if it is a Leave.
+func (t *touches) add(at admission.Time, req *admission.Request, replace bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i, ok := t.index[req.Claim.ID]; ok {
-		if t.pending[i].at = max(t.pending[i].at, at); saysMore && t.pending[i].Purpose != admission.Leave {
+		t.pending[i].at = max(t.pending[i].at, at)
+		if replace && t.pending[i].Purpose != admission.Leave {
 			t.pending[i].Request = *req
 		}
 	} else if len(t.pending) < maxTouches {
@@ -61,19 +63,19 @@ func (t *touches) take(at admission.Time) []touch {
 	return taken
 }
 
-// flush sends the touches. Those that fail are sent again later.
-func (r *remote) flush(at admission.Time) {
-	if r.node.Failure() != nil {
+// sendTouches sends all that are pending. Those that fail are sent again later.
+func (t *tableClient) sendTouches(at admission.Time) {
+	if t.node.Failure() != nil {
 		return
 	}
-	for batch := range slices.Chunk(r.touches.take(at), touchBatch) {
-		var packed writer
+	for batch := range slices.Chunk(t.touches.take(at), touchBatch) {
+		var packed codec
 		for i := range batch {
-			packed = r.pack(packed, &batch[i].Request, max(0, at.Sub(batch[i].at)))
+			t.touchRecord(&packed, &request{batch[i].Request, max(0, at.Sub(batch[i].at))})
 		}
-		if _, _, err := r.operate(at, "touch", string(packed)); err != nil {
+		if _, _, err := t.call(at, "touch", string(packed.out)); err != nil {
 			for i := range batch {
-				r.touches.add(batch[i].at, &batch[i].Request, false)
+				t.touches.add(batch[i].at, &batch[i].Request, false)
 			}
 		}
 	}

@@ -19,7 +19,9 @@ type Address struct {
 	option valkey.ClientOption
 }
 
-var parameters = []string{"addr", "db", "master_set", "sentinel_username", "sentinel_password", "ca_file", "skip_verify"}
+var parameters = []string{
+	"addr", "db", "master_set", "sentinel_username", "sentinel_password", "ca_file", "skip_verify",
+}
 
 // IsScheme reports whether a store's URL may begin with this word, given in lower case.
 func IsScheme(word string) bool {
@@ -31,7 +33,8 @@ func IsScheme(word string) bool {
 func ParseURL(text string) (*Address, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || u.Fragment != "" || !IsScheme(u.Scheme) {
-		return nil, errors.New("want a URL such as valkey://:password@host:6379, or valkeys://, redis:// or rediss://; in a password, write / ? # % as %2F %3F %23 %25")
+		return nil, errors.New("want a URL such as valkey://:password@host:6379, " +
+			"or valkeys://, redis:// or rediss://; in a password, write / ? # % as %2F %3F %23 %25")
 	}
 	query, err := url.ParseQuery(u.RawQuery)
 	for name := range query {
@@ -40,13 +43,15 @@ func ParseURL(text string) (*Address, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the URL has an unknown or malformed parameter: want any of %s", strings.Join(parameters, ", "))
+		return nil, fmt.Errorf("the URL has an unknown or malformed parameter: want any of %s",
+			strings.Join(parameters, ", "))
 	}
 	option, err := valkey.ParseURL(text)
 	if err != nil || option.SelectDB < 0 {
 		return nil, errors.New("want a database number as the URL's path or db, and true or false as skip_verify")
 	}
-	option.Sentinel.Username, option.Sentinel.Password = query.Get("sentinel_username"), query.Get("sentinel_password")
+	option.Sentinel.Username = query.Get("sentinel_username")
+	option.Sentinel.Password = query.Get("sentinel_password")
 	if option.TLSConfig == nil {
 		if query.Has("ca_file") || query.Has("skip_verify") {
 			return nil, errors.New("ca_file and skip_verify are for TLS: want valkeys:// or rediss://")
@@ -62,7 +67,8 @@ func ParseURL(text string) (*Address, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
-		if option.TLSConfig.RootCAs = x509.NewCertPool(); !option.TLSConfig.RootCAs.AppendCertsFromPEM(pem) {
+		option.TLSConfig.RootCAs = x509.NewCertPool()
+		if !option.TLSConfig.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, errors.New("ca_file holds no certificate: want a PEM file")
 		}
 		text += string(pem)

@@ -1,4 +1,4 @@
--- The part of upkeep.lua that is an active room's own.
+-- The operations of upkeep.lua that only an active room has.
 
 local operations = {}
 
@@ -6,47 +6,54 @@ function operations.tick()
   if advance(TICK_BATCH) then return {'more'} end
 end
 
--- Takes requests that a node let pass by itself. One without a ticket is a request that is still open.
+local function applyTouch()
+  local row, forSeat
+  if req.hasTicket then row, forSeat = lookUpVisitor() else row = get(req.id) end
+  if req.purpose == LEAVE then
+    row = seatToLeaveOrExtend(row, forSeat)
+    if row then useSeat(row) end
+  elseif not req.hasTicket then
+    -- This stands for a request that is still open, such as a download.
+    if row and row.state == INSIDE then
+      prolong(row, req.madeAt)
+      row.source = source
+      put(row)
+    end
+  elseif row and isSeat(row.state) then
+    useSeat(row)
+  elseif forSeat and (req.fromLostTables or req.madeAt >= lastRemoval) then
+    useSeat(restoredSeat(row))
+  end
+end
+
+-- Takes the requests that a node has admitted by their tickets alone.
 function operations.touch(requests)
   advance(VISIT_BATCH)
   local from = 1
   while from <= #requests do
     from = readRequest(requests, from)
-    local row, forSeat
-    if req.hasTicket then row, forSeat = appraise() else row = get(req.id) end
-    if req.purpose == LEAVE then
-      row = seatToAmend(row, forSeat)
-      if row then occupy(row) end
-    elseif not req.hasTicket then
-      if row and row.state == INSIDE then
-        prolong(row, req.seen)
-        row.source = source
-        put(row)
-      end
-    elseif row and row.state <= CALLED then
-      occupy(row)
-    elseif forSeat and (req.foreign or req.seen >= lastRemoval) then
-      occupy(restoredSeat(row))
-    end
+    applyTouch()
   end
 end
 
-function operations.voids(after)
-  return call('ZRANGEBYSCORE', KEYS[VOIDS], unpack('<d', after) + 1, '+inf', 'LIMIT', 0, TICK_BATCH)
+-- Returns a batch of the stays that were logged as ended after a time.
+function operations.endedStays(after)
+  return call('ZRANGEBYSCORE', KEYS[ENDED_STAYS], unpackNumber(after) + 1, '+inf', 'LIMIT', 0, TICK_BATCH)
 end
 
-local function forget(row, revoke)
-  call('HDEL', KEYS[COUNTS], 'p' .. row.id)
-  if row.state > CALLED then
-    if revoke then void(row.id, row.joined, now + abandonAfter * 1.5) end
-  else
-    if revoke or row.leaving then
-      cutShort(row, now)
-      void(row.id, row.joined, row.ticketsLapse)
-    end
-    stopAwaitingCookie(row)
-    -- A touch that is still on its way from before must not bring the row back.
-    lastRemoval = now
-    advance(VISIT_BATCH)
+-- Follows an operator's removal of a row.
+local function afterRemoval(row, revoke)
+  call('HDEL', KEYS[COUNTS], PASS_OF .. row.id)
+  if not isSeat(row.state) then
+    if revoke then void(row.id, row.joined, placesLapse()) end
+    return
   end
+  if revoke or row.leaving then
+    cutShort(row, now)
+    void(row.id, row.joined, row.ticketsLapse)
+  end
+  stopAwaitingCookie(row)
+  -- A touch that is still on its way from before must not bring the row back.
+  lastRemoval = now
+  advance(VISIT_BATCH)
 end

@@ -2,5 +2,5 @@
 
 if redis.call('HGET', KEYS[1], 'alert') == ARGV[1] then return {} end
 redis.call('HSET', KEYS[1], 'alert', ARGV[1])
-redis.call('EXPIRE', KEYS[1], 86400)
+redis.call('EXPIRE', KEYS[1], KEY_LIFE)
 return {'announce'}

@@ -1,32 +1,41 @@
-local staysRemembered = min(max(2 * capacity, 20), 2000)
+-- The measurements behind the estimated wait, and the figures that every reply begins with.
+
+local staysRemembered = min(max(TURNOVERS_REMEMBERED * capacity, MIN_STAYS_REMEMBERED), MAX_STAYS_REMEMBERED)
 
 local function resetFlow()
-  flowIdle, flowAsOf, departures, waiterSeconds = idleTimeout, 0, 0, 0
-  stays = staysRemembered / 8
-  seatSeconds = stays * 1.5 * (idleTimeout / SECOND)
+  flowIdleTimeout, flowAsOf, departures, waiterSeconds = idleTimeout, 0, 0, 0
+  stays = staysRemembered * PRIOR_WEIGHT
+  seatSeconds = stays * PRIOR_SEAT_TIME * (idleTimeout / SECOND)
 end
 
-if flowIdle ~= idleTimeout then resetFlow() end
+if flowIdleTimeout ~= idleTimeout then resetFlow() end
 
 local function observeFlow()
-  local seconds = min(now - flowAsOf, 5 * SECOND) / SECOND
+  local seconds = min(now - flowAsOf, MAX_FLOW_GAP) / SECOND
   flowAsOf = now
-  seatSeconds = seatSeconds + seconds * call('ZCOUNT', KEYS[SEATS], '-inf', now - idleTimeout - 1)
-  local keep = math.exp(-seconds / 600)
+  local longStays = call('ZCOUNT', KEYS[SEATS], '-inf', now - idleTimeout - 1)
+  seatSeconds = seatSeconds + seconds * longStays
+  local keep = math.exp(-seconds / (PATIENCE_MEMORY / SECOND))
   departures = departures * keep
-  waiterSeconds = waiterSeconds * keep + seconds * call('ZCOUNT', KEYS[READY], '-inf', now - turnValidity - 1)
+  local observed = call('ZCOUNT', KEYS[READY], '-inf', now - turnValidity - 1)
+  waiterSeconds = waiterSeconds * keep + seconds * observed
 end
 
--- What this call has expired. The node that made it counts them.
+-- What this call has expired. The node that made the call adds them to its metrics.
 local abandoned, missedTurns = 0, 0
 
--- Ends every script: it saves the state, and returns the figures that wire.go takes.
+-- Ends every script: it saves the state, and returns the packed figures.
 local function finish()
-  due(INSIDE, now)
-  local left, eases = 0, 0
-  if surge > 0 then left, eases = surgeLeft() end
+  due(INSIDE, now) -- which brings earliest[INSIDE] up to date
+  local left, easesIn = 0, 0
+  if surge > 0 then left, easesIn = surgeLeft() end
   saveState()
-  return pack('<dddddddddddddddddd', now, epoch, clearedAt, lastVoid, abandoned, missedTurns, size[PRESENT], size[PRESENT] + size[AWAY],
-    max(0, holdUntil - now), size[INSIDE] + size[CALLED], freeSeats(), min(earliest[INSIDE] - now, idleTimeout),
-    seatSeconds / stays, departures, waiterSeconds, left, eases, (tokens()))
+  return packFigures({
+    now = now, epoch = epoch, clearedAt = clearedAt, lastEndedStay = lastEndedStay,
+    abandoned = abandoned, missedTurns = missedTurns,
+    present = size[PRESENT], waiting = queueLength(), taken = seatsTaken(), free = freeSeats(),
+    hold = max(0, holdUntil - now), firstExpiry = min(earliest[INSIDE] - now, idleTimeout),
+    seatSeconds = seatSeconds / stays, departures = departures, waiterSeconds = waiterSeconds,
+    surgeLeft = left, surgeEases = easesIn, tokens = tokens(),
+  })
 end

@@ -1,34 +1,38 @@
-local MAX_LOST_EPOCHS = 32
+-- The hold that follows lost tables, and whether a seat may be given.
 
--- Notes that tables of an epoch were met, and reports whether that is the first time.
-local function meet(lost)
-  local met = cmsgpack.unpack(call('HGET', KEYS[COUNTS], 'lost') or '\144')
-  for _, known in ipairs(met) do
+-- Remembers the epoch of lost tables, and reports whether it was new.
+local function noteLostEpoch(lost)
+  local noted = storedList('lost')
+  for _, known in ipairs(noted) do
     if known == lost then return false end
   end
-  met[#met + 1] = lost
-  if #met > MAX_LOST_EPOCHS then table.remove(met, 1) end
-  setCount('lost', cmsgpack.pack(met))
+  noted[#noted + 1] = lost
+  if #noted > MAX_LOST_EPOCHS then table.remove(noted, 1) end
+  setCount('lost', cmsgpack.pack(noted))
   return true
 end
 
 local function recoverFrom(lost)
-  if meet(lost) and now >= nextRecovery then
+  local isNew = noteLostEpoch(lost)
+  if isNew and now >= nextRecovery then
     holdUntil, nextRecovery = max(holdUntil, now + recovery), now + abandonAfter
   end
 end
 
-if endedEpoch then meet(endedEpoch) end
+if endedEpoch then noteLostEpoch(endedEpoch) end
 -- A node that knew the lost tables need not wait for a ticket to tell of them.
-if knownCrowded == 1 and knownEpoch ~= epoch then recoverFrom(knownEpoch) end
+if knownCrowded and knownEpoch ~= epoch then recoverFrom(knownEpoch) end
 
 local function freeSeats()
-  local free = capacity - size[INSIDE] - size[CALLED]
-  if free > 0 and now < nextRecovery and recovery > 0 then free = free - sum('restored', min(recovery / 2, MINUTE)) end
+  local free = capacity - seatsTaken()
+  if free > 0 and now < nextRecovery and recovery > 0 then
+    local stillToReturn = sum('restored', min(recovery / 2, MAX_RETURN_WINDOW))
+    free = free - stillToReturn
+  end
   return max(0, free)
 end
 
 local function canSeat()
-  if gate ~= NORMAL then return gate == RELEASED end
-  return freeSeats() > 0 and now >= holdUntil and not early and paceAllows()
+  if gate ~= GATE_NORMAL then return gate == GATE_RELEASED end
+  return freeSeats() > 0 and now >= holdUntil and not early and ratesAllowTurn()
 end

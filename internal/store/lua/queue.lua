@@ -1,11 +1,12 @@
-local VISIT_BATCH, TICK_BATCH = 8, 128
+-- Giving turns to waiters, and expiring rows.
 
 local function markAway(place)
   place.state = AWAY
   put(place)
-  if place.missedTurn == 0 then departures = departures + 1 end
+  if not place.missedTurn then departures = departures + 1 end
 end
 
+-- Reserves free seats for the most senior present waiters.
 -- Reports whether it stopped only because the batch was used up, and whether it did anything.
 local function callWaiters(batch)
   for done = 0, batch - 1 do
@@ -15,8 +16,9 @@ local function callWaiters(batch)
       markAway(place)
     else
       local turn = newSeat(place.id, place.joined)
-      turn.lastSeen, turn.stood, turn.at, turn.source = place.at, place.since, now + turnValidity, place.source
-      if place.missedTurn == 1 then turn.at = max(turn.at, place.at + abandonAfter) end
+      turn.lastSeen, turn.placeSince, turn.source = place.at, place.since, place.source
+      turn.at = now + turnValidity
+      if place.missedTurn then turn.at = max(turn.at, place.at + abandonAfter) end
       delete(place)
       put(turn)
     end
@@ -24,49 +26,61 @@ local function callWaiters(batch)
   return true, true
 end
 
+-- Frees the seat of a turn, and keeps the waiter's seniority for their return.
 local function requeue(turn)
-  local place = {id = turn.id, state = AWAY, since = turn.stood, at = turn.lastSeen, joined = turn.joined, missedTurn = 1, source = turn.source}
+  local place = {
+    id = turn.id, state = AWAY, since = turn.placeSince, at = turn.lastSeen, joined = turn.joined,
+    missedTurn = true, source = turn.source,
+  }
   delete(turn)
   put(place)
   return place
 end
 
-local function unspend(id)
-  size[SPENT] = size[SPENT] - call('ZREM', KEYS[SPENT], id)
-  call('HDEL', KEYS[ROWS], 's' .. id)
+local function forgetVoided(id)
+  size[VOIDED] = size[VOIDED] - call('ZREM', KEYS[VOIDED], id)
+  call('HDEL', KEYS[ROWS], VOID_UP_TO .. id)
 end
 
+-- Drops a silent waiter. A pass that led to no seat is good again.
+local function abandon(place)
+  delete(place)
+  abandoned = abandoned + 1
+  local pass = place.since < 0 and call('HGET', KEYS[COUNTS], PASS_OF .. place.id)
+  if pass then
+    forgetVoided(pass)
+    call('HDEL', KEYS[COUNTS], PASS_OF .. place.id)
+  end
+end
+
+-- Reports whether anything was due.
 local function expireOne()
   local id = due(INSIDE, now) or due(CALLED, now) or due(PRESENT, now - turnValidity) or due(AWAY, now - abandonAfter)
   if not id then
-    id = due(SPENT, now)
-    if id then unspend(id) end
+    id = due(VOIDED, now)
+    if id then forgetVoided(id) end
     return id
   end
   local row = get(id)
   if row.state == INSIDE then
     endStay(row)
   elseif row.state == CALLED then
-    missedTurns, seatSeconds = missedTurns + 1, seatSeconds + min(row.at - row.since, idleTimeout) / SECOND
+    missedTurns = missedTurns + 1
+    seatSeconds = seatSeconds + min(row.at - row.since, idleTimeout) / SECOND
     requeue(row)
   elseif row.state == PRESENT then
     markAway(row)
   else
-    delete(row)
-    abandoned = abandoned + 1
-    local pass = row.since < 0 and call('HGET', KEYS[COUNTS], 'p' .. id)
-    if pass then
-      unspend(pass)
-      call('HDEL', KEYS[COUNTS], 'p' .. id)
-    end
+    abandon(row)
   end
   return id
 end
 
+-- Expires one batch of rows and gives one batch of turns. Reports whether more is due.
 local function advance(batch)
-  if now - flowAsOf >= SECOND then observeFlow() end
-  if now >= joinsTurnAt then
-    joinsTurnAt = now + MINUTE
+  if now - flowAsOf >= FLOW_INTERVAL then observeFlow() end
+  if now >= joinsRotateAt then
+    joinsRotateAt = now + JOIN_WINDOW
     call('UNLINK', KEYS[OLD_JOINS])
     if call('EXISTS', KEYS[JOINS]) == 1 then call('RENAME', KEYS[JOINS], KEYS[OLD_JOINS]) end
   end

@@ -1,53 +1,59 @@
--- The part of upkeep.lua that is a rehearsal's own. Its visitors are rows of the queue.
+-- The operations of upkeep.lua that only a rehearsal has. It stores its visitors as places in the queue.
 
-local PACED, HELD_BY_RATES = AWAY, PRESENT
-local MAX_REHEARSED, TICK_BATCH = 1e6, 128
+local WITHIN_RATES, HELD_BY_RATES = AWAY, PRESENT
 
 local operations = {}
 
-local function paceOne()
-  if size[HELD_BY_RATES] == 0 or not paceAllows() then return false end
+-- Moves the longest-held visitor on if the rates allow, and reports whether it did.
+local function releaseOne()
+  if size[HELD_BY_RATES] == 0 or not ratesAllowTurn() then return false end
   local row = firstPresent()
-  giveTurn()
-  tally('entries')
-  row.state = PACED
+  takeToken()
+  countEvent('entries')
+  row.state = WITHIN_RATES
   put(row)
   return true
 end
 
 function operations.tick()
   for _ = 1, TICK_BATCH do
-    local id = due(PACED, now - idleTimeout) or due(HELD_BY_RATES, now - idleTimeout)
-    if id then delete(get(id)) elseif not paceOne() then return end
+    local id = due(WITHIN_RATES, now - idleTimeout) or due(HELD_BY_RATES, now - idleTimeout)
+    if id then
+      delete(get(id))
+    elseif not releaseOne() then
+      return
+    end
   end
   return {'more'}
 end
 
--- Takes sightings: an identity, the one it may have had before, its age, and whether it may be new.
-function operations.touch(sightings)
-  local from = 1
-  while from <= #sightings do
-    local id, formerly, age, mayBeNew
-    id, formerly, age, mayBeNew, from = unpack('<c16c16dB', sightings, from)
-    local row = get(id)
-    if not row and mayBeNew == 1 then
-      row = get(formerly)
-      if row then
-        delete(row)
-        row.id = id
-      end
-    end
+local function applyTouch(touch)
+  local row, madeAt = get(touch.id), now - touch.age
+  if not row and touch.mayBeNew then
+    row = get(touch.formerID)
     if row then
-      row.at, row.source = max(row.at, now - age), source
-      put(row)
-    elseif mayBeNew == 1 and size[PACED] + size[HELD_BY_RATES] >= MAX_REHEARSED then
-      saturatedUntil = now + idleTimeout
-    elseif mayBeNew == 1 then
-      tally('arrivals')
-      put({id = id, state = HELD_BY_RATES, since = now - age, at = now - age, missedTurn = 0, source = source})
-      paceOne()
+      delete(row)
+      row.id = touch.id
     end
+  end
+  if row then
+    row.at, row.source = max(row.at, madeAt), source
+    put(row)
+  elseif touch.mayBeNew and queueLength() >= MAX_REHEARSED then
+    saturatedUntil = now + idleTimeout
+  elseif touch.mayBeNew then
+    countEvent('arrivals')
+    put({id = touch.id, state = HELD_BY_RATES, since = madeAt, at = madeAt, joined = madeAt, source = source})
+    releaseOne()
   end
 end
 
-local function forget() end
+function operations.touch(touches)
+  local touch, from = nil, 1
+  while from <= #touches do
+    touch, from = unpackRehearsalTouch(touches, from, touch)
+    applyTouch(touch)
+  end
+end
+
+local function afterRemoval() end

@@ -1,51 +1,59 @@
--- Rows, and the sorted sets that order them. A row's `filed` is the state that the sets have it under.
+-- Rows, and the sorted sets that order them. Besides the fields of its record, a row has its `id`,
+-- its `source`, and `storedState`: the state whose set holds it, or nil if it is not stored.
 
-local NO_ADDRESS = '\0\0\0\0\0\0\0\0'
-local PLACE_FORMAT, SEAT_FORMAT = '<BdddB', '<BddddddddBBc8'
+local NO_ADDRESS = string.rep('\0', ADDRESS_SIZE)
+
+local function isSeat(state) return state == INSIDE or state == CALLED end
+
+local function seatsTaken() return size[INSIDE] + size[CALLED] end
+
+local function queueLength() return size[PRESENT] + size[AWAY] end
 
 local function get(id)
   local raw = call('HGET', KEYS[ROWS], id)
   if not raw then return nil end
-  local state, since, at, joined, missedTurn, rest = unpack(PLACE_FORMAT, raw)
-  if state > CALLED then
-    return {id = id, state = state, filed = state, since = since, at = at, joined = joined, missedTurn = missedTurn, source = raw:sub(rest)}
-  end
-  local _, _, _, _, lastSeen, entered, stood, extended, ticketsLapse, leaving, cookie, address, rest = unpack(SEAT_FORMAT, raw)
-  return {id = id, state = state, filed = state, since = since, at = at, joined = joined, lastSeen = lastSeen, entered = entered,
-    stood = stood, extended = extended, ticketsLapse = ticketsLapse, leaving = leaving == 1, cookie = cookie, address = address,
-    source = raw:sub(rest)}
+  local row, rest = (isSeat(raw:byte(1)) and unpackSeat or unpackPlace)(raw)
+  row.id, row.storedState, row.source = id, row.state, raw:sub(rest)
+  return row
 end
 
-local function unfile(state, id)
+local function leaveState(state, id)
   call('ZREM', KEYS[state], id)
   if state == PRESENT then call('ZREM', KEYS[READY], id) end
   size[state] = size[state] - 1
 end
 
--- A row keeps its `since`, and its table, until it is deleted.
+-- Stores a row. To change its `since`, or move it between the seats and the queue, delete it first.
 local function put(row)
-  local id, state, filed = row.id, row.state, row.filed
-  if filed ~= state then
-    if filed then unfile(filed, id) else call('ZADD', KEYS[state <= CALLED and SEATS or LINE], row.since, id) end
+  local id, state, storedState = row.id, row.state, row.storedState
+  local seat = isSeat(state)
+  if storedState ~= state then
+    if storedState then
+      leaveState(storedState, id)
+    else
+      call('ZADD', KEYS[seat and SEATS or LINE], row.since, id)
+    end
     if state == PRESENT then call('ZADD', KEYS[READY], row.since, id) end
-    size[state], row.filed = size[state] + 1, state
-    keyMade = keyMade or size[state] == 1
+    size[state], row.storedState = size[state] + 1, state
+    if size[state] == 1 then keysNeedExpiry = true end
   end
   call('ZADD', KEYS[state], row.at, id)
-  -- The estimate needs the first seat's expiry exactly, and 0 has it looked up.
-  if state == INSIDE then earliest[state] = 0 elseif row.at < earliest[state] then earliest[state] = row.at end
-  call('HSET', KEYS[ROWS], id, (state > CALLED and pack(PLACE_FORMAT, state, row.since, row.at, row.joined or row.since, row.missedTurn) or
-    pack(SEAT_FORMAT, state, row.since, row.at, row.joined, row.lastSeen, row.entered, row.stood, row.extended, row.ticketsLapse,
-      row.leaving and 1 or 0, row.cookie, row.address)) .. row.source)
+  if state == INSIDE then
+    -- The estimate needs the first seat's expiry exactly, and 0 makes `due` look it up.
+    earliest[state] = 0
+  elseif row.at < earliest[state] then
+    earliest[state] = row.at
+  end
+  call('HSET', KEYS[ROWS], id, (seat and packSeat(row) or packPlace(row)) .. row.source)
 end
 
 local function delete(row)
-  if not row.filed then return end
-  unfile(row.filed, row.id)
-  call('ZREM', KEYS[row.filed <= CALLED and SEATS or LINE], row.id)
+  if not row.storedState then return end
+  leaveState(row.storedState, row.id)
+  call('ZREM', KEYS[isSeat(row.storedState) and SEATS or LINE], row.id)
   call('HDEL', KEYS[ROWS], row.id)
-  if row.filed == INSIDE then earliest[INSIDE] = 0 end
-  row.filed = nil
+  if row.storedState == INSIDE then earliest[INSIDE] = 0 end
+  row.storedState = nil
 end
 
 -- Returns the identity whose `at` is the earliest in a state, if that is no later than the cutoff.
@@ -59,5 +67,12 @@ end
 local function firstPresent() return get(call('ZRANGE', KEYS[READY], '0', '0')[1]) end
 
 local function setCount(name, value)
-  keyMade = call('HSET', KEYS[COUNTS], name, value) == 1 and call('TTL', KEYS[COUNTS]) < 0 or keyMade
+  local added = call('HSET', KEYS[COUNTS], name, value) == 1
+  if added and call('TTL', KEYS[COUNTS]) < 0 then keysNeedExpiry = true end
+end
+
+-- Returns a list that is kept in COUNTS, as MessagePack.
+local function storedList(name)
+  local raw = call('HGET', KEYS[COUNTS], name)
+  return raw and cmsgpack.unpack(raw) or {}
 end

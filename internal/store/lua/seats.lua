@@ -1,120 +1,163 @@
-local COOKIE_SEEN, AWAITING_COOKIE, ON_PROBATION = 0, 1, 2
-local BRIEF_SEAT, LEAVE_GRACE, MAX_WAITERS, MAX_VOIDS = 30 * SECOND, 10 * SECOND, 5e6, 1e5
-local BROWSE, POLL, PREFETCH, LEAVE, EXTEND = 0, 1, 2, 3, 4
+-- Giving, prolonging and ending a seat.
 
--- The request at hand. It is one table for all of a call's, since garbage is what Lua is slow at.
+-- A seat's `cookie`. These numbers are stored.
+local COOKIE_SEEN, AWAITING_COOKIE, OVER_COOKIELESS_LIMIT = 0, 1, 2
+-- Before an identity in COUNTS: the pass that put it at the front. Before an address: its cookieless seats.
+local PASS_OF, COOKIELESS_AT = 'p', 'a'
+-- Before an identity or a pass in ROWS: the latest `joined` for which it is void.
+local VOID_UP_TO = 's'
+local MAX_ENDED_STAYS = 100000
+
+-- The request at hand. One table serves all of a call's requests, since Lua is slow to collect garbage.
 local req = {}
 
--- Returns where the next one begins.
-local function readRequest(raw, from)
-  local hasTicket, hadRow, crowded, extended, age, issued, seatUntil, placeUntil
-  req.id, req.address, req.purpose, req.standing, hasTicket, hadRow, crowded, extended, age, req.epoch, issued, req.joined, req.entered,
-    seatUntil, placeUntil, req.lot, req.keep, req.passExpires, req.pass, from = unpack('<c16c8BBBBBBddddddddddc16', raw, from)
-  req.hasTicket, req.hadRow, req.crowded, req.foreign = hasTicket == 1, hadRow == 1, crowded == 1, req.epoch ~= epoch
-  req.seen, req.issued, req.seatUntil, req.forSeat, req.forPlace = now - age, issued, seatUntil, seatUntil, placeUntil
-  req.extended = extended * seatUntil
-  if req.foreign and seatUntil > 0 and extended == 0 then req.forSeat = seatUntil + floor((seatUntil - issued) / 2) end
-  if req.foreign and placeUntil > 0 then req.forPlace = placeUntil + floor((placeUntil - issued) / 2) end
-  return from
+-- A ticket is renewed at half its life, so a row that was lost may have outlasted it by that much.
+local function withGrace(deadline)
+  return deadline > 0 and deadline + floor((deadline - req.issued) / 2) or deadline
 end
 
-local function stayEnds(entered, extended) return maxSession == 0 and NEVER or max(entered + maxSession, extended) end
+-- Reads a request into `req`, and returns where the next one begins.
+local function readRequest(raw, from)
+  local _, rest = unpackRequest(raw, from, req)
+  req.madeAt, req.fromLostTables = now - req.age, req.epoch ~= epoch
+  req.extendedUntil = req.extended and req.seatUntil or 0
+  req.seatGoodUntil, req.placeGoodUntil = req.seatUntil, req.placeUntil
+  if req.fromLostTables then
+    if not req.extended then req.seatGoodUntil = withGrace(req.seatUntil) end
+    req.placeGoodUntil = withGrace(req.placeUntil)
+  end
+  return rest
+end
+
+-- When max_session ends a stay.
+local function stayEnds(entered, extendedUntil)
+  return maxSession == 0 and NEVER or max(entered + maxSession, extendedUntil)
+end
 
 local function firstExpiry(entered) return min(entered + idleTimeout, stayEnds(entered, 0)) end
 
+-- When every ticket for a place so far has lapsed, with its grace.
+local function placesLapse() return now + abandonAfter * 1.5 end
+
+local function blankSeat(id, joined)
+  return {
+    id = id, state = CALLED, since = now, at = 0, joined = joined, entered = 0, lastSeen = 0, placeSince = 0,
+    extendedUntil = 0, ticketsLapse = 0, cookie = COOKIE_SEEN, address = NO_ADDRESS, source = source,
+  }
+end
+
+-- Reserves a seat that canSeat has allowed. The caller stores the row.
 local function newSeat(id, joined)
-  giveTurn()
-  return {id = id, state = CALLED, since = now, at = 0, joined = joined, entered = 0, lastSeen = 0, stood = 0, extended = 0,
-    ticketsLapse = 0, cookie = COOKIE_SEEN, address = NO_ADDRESS, source = source}
+  takeToken()
+  return blankSeat(id, joined)
 end
 
 local function enter(row)
   row.state, row.at, row.entered, row.lastSeen = INSIDE, firstExpiry(now), now, now
-  tally('entries')
+  countEvent('entries')
 end
 
-local function restoredSeat(staleRow)
-  if staleRow then
-    delete(staleRow)
-    call('HDEL', KEYS[COUNTS], 'p' .. req.id)
+-- Makes the row that the request's ticket vouches for, whatever the capacity.
+local function restoredSeat(stalePlace)
+  if stalePlace then
+    delete(stalePlace)
+    call('HDEL', KEYS[COUNTS], PASS_OF .. req.id)
   end
-  if req.foreign then tally('restored') end
+  if req.fromLostTables then countEvent('restored') end
   if not req.hadRow then return newSeat(req.id, req.joined) end
-  return {id = req.id, state = INSIDE, since = now,
-    at = max(req.seatUntil, min(req.forSeat, now + idleTimeout, stayEnds(req.entered, req.extended))),
-    joined = req.joined, entered = req.entered, lastSeen = req.seen, stood = 0, extended = 0, ticketsLapse = now + abandonAfter * 1.5,
-    cookie = COOKIE_SEEN, address = NO_ADDRESS}
+  local row = blankSeat(req.id, req.joined)
+  row.state, row.entered, row.lastSeen, row.ticketsLapse = INSIDE, req.entered, req.madeAt, placesLapse()
+  row.at = max(req.seatUntil, min(req.seatGoodUntil, now + idleTimeout, stayEnds(req.entered, req.extendedUntil)))
+  return row
 end
 
 local function stopAwaitingCookie(row)
-  if row.cookie == AWAITING_COOKIE and call('HINCRBY', KEYS[COUNTS], 'a' .. row.address, '-1') <= 0 then
-    call('HDEL', KEYS[COUNTS], 'a' .. row.address)
+  if row.cookie == AWAITING_COOKIE then
+    local remaining = call('HINCRBY', KEYS[COUNTS], COOKIELESS_AT .. row.address, '-1')
+    if remaining <= 0 then call('HDEL', KEYS[COUNTS], COOKIELESS_AT .. row.address) end
   end
   row.cookie, row.address = COOKIE_SEEN, NO_ADDRESS
 end
 
 local function prolong(row, seen)
   if not row.leaving and not early then
-    row.at = max(row.at, min(seen + (row.cookie == ON_PROBATION and BRIEF_SEAT or idleTimeout), stayEnds(row.entered, row.extended)))
+    local life = row.cookie == OVER_COOKIELESS_LIMIT and BRIEF_SEAT or idleTimeout
+    row.at = max(row.at, min(seen + life, stayEnds(row.entered, row.extendedUntil)))
   end
   row.lastSeen = max(row.lastSeen, seen)
 end
 
 local function extend(row, to)
-  if not row.leaving and row.cookie ~= ON_PROBATION then row.extended, row.at = max(row.extended, to), max(row.at, to) end
+  if not row.leaving and row.cookie ~= OVER_COOKIELESS_LIMIT then
+    row.extendedUntil, row.at = max(row.extendedUntil, to), max(row.at, to)
+  end
 end
 
--- It also logs the stay for voids.go, under a time that no other entry has.
+-- Tells the nodes, which read the log in ended.go. Each entry has a time that no other has.
+local function logEndedStay(row)
+  lastEndedStay = max(lastEndedStay + 1, now)
+  call('ZADD', KEYS[ENDED_STAYS], lastEndedStay, packEndedStay({
+    logged = lastEndedStay, id = row.id, joined = row.joined, ends = row.at, ticketsLapse = row.ticketsLapse,
+  }))
+  call('ZREMRANGEBYRANK', KEYS[ENDED_STAYS], 0, -MAX_ENDED_STAYS - 1)
+  keysNeedExpiry = keysNeedExpiry or call('TTL', KEYS[ENDED_STAYS]) < 0
+end
+
+-- Ends a stay before its tickets lapse.
 local function cutShort(row, at)
   if not row.leaving then
-    row.leaving, row.ticketsLapse = true, max(row.ticketsLapse, row.at + idleTimeout / 2, now + abandonAfter * 1.5)
+    row.leaving = true
+    row.ticketsLapse = max(row.ticketsLapse, row.at + idleTimeout / 2, placesLapse())
   elseif at >= row.at then
     return
   end
   row.at = min(row.at, at)
-  row.extended, lastVoid = row.at, max(lastVoid + 1, now)
-  call('ZADD', KEYS[VOIDS], lastVoid, pack('<dc16ddd', lastVoid, row.id, row.joined, row.at, row.ticketsLapse))
-  call('ZREMRANGEBYRANK', KEYS[VOIDS], 0, -MAX_VOIDS - 1)
-  keyMade = keyMade or call('TTL', KEYS[VOIDS]) < 0
+  row.extendedUntil = row.at
+  logEndedStay(row)
 end
 
--- Stores the row, and reports whether this request took the seat.
-local function occupy(row)
+-- Applies the request to a seat that is the visitor's, stores the row, and reports whether the visitor just entered.
+local function useSeat(row)
   local entering = row.state == CALLED
   if entering then
     enter(row)
-    row.ticketsLapse = now + abandonAfter * 1.5
-    call('HDEL', KEYS[COUNTS], 'p' .. row.id)
+    row.ticketsLapse = placesLapse()
+    call('HDEL', KEYS[COUNTS], PASS_OF .. row.id)
   end
   if req.hasTicket then
-    if row.cookie == ON_PROBATION and not row.leaving then row.at = max(row.at, firstExpiry(row.entered)) end
+    if row.cookie == OVER_COOKIELESS_LIMIT and not row.leaving then
+      row.at = max(row.at, firstExpiry(row.entered))
+    end
     stopAwaitingCookie(row)
   end
-  if req.joined == row.joined then extend(row, req.extended) end
+  if req.joined == row.joined then extend(row, req.extendedUntil) end
   if req.purpose == BROWSE then
-    prolong(row, req.seen)
+    prolong(row, req.madeAt)
   elseif req.purpose == LEAVE then
     cutShort(row, now + LEAVE_GRACE)
   elseif req.purpose == EXTEND and not early then
     extend(row, now + req.keep)
   end
-  row.ticketsLapse = max(row.ticketsLapse, req.forSeat, req.forPlace)
-  if row.lastSeen <= req.seen or not row.source then row.source = source end
-  if gate ~= RELEASED or size[INSIDE] + size[CALLED] < MAX_WAITERS or row.filed then put(row) end
+  row.ticketsLapse = max(row.ticketsLapse, req.seatGoodUntil, req.placeGoodUntil)
+  if row.lastSeen <= req.madeAt then row.source = source end
+  if gate ~= GATE_RELEASED or seatsTaken() < MAX_WAITERS or row.storedState then put(row) end
   return entering
 end
 
+-- Makes a pass, or an identity's tickets up to a first contact, worthless until they lapse.
 local function void(id, joined, lapses)
-  size[SPENT] = size[SPENT] + call('ZADD', KEYS[SPENT], 'GT', lapses, id)
-  earliest[SPENT], keyMade = min(earliest[SPENT], lapses), keyMade or size[SPENT] == 1
-  call('HSET', KEYS[ROWS], 's' .. id, pack('<d', joined))
+  size[VOIDED] = size[VOIDED] + call('ZADD', KEYS[VOIDED], 'GT', lapses, id)
+  earliest[VOIDED] = min(earliest[VOIDED], lapses)
+  if size[VOIDED] == 1 then keysNeedExpiry = true end
+  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, packNumber(joined))
 end
 
 local function endStay(row)
   delete(row)
-  if row.cookie ~= ON_PROBATION then
+  if row.cookie ~= OVER_COOKIELESS_LIMIT then
     local keep = 1 - 1 / staysRemembered
-    seatSeconds, stays = seatSeconds * keep + min(row.at - row.since, idleTimeout) / SECOND, stays * keep + 1
+    seatSeconds = seatSeconds * keep + min(row.at - row.since, idleTimeout) / SECOND
+    stays = stays * keep + 1
   end
   stopAwaitingCookie(row)
   if row.ticketsLapse > now then void(row.id, row.joined, row.ticketsLapse) end

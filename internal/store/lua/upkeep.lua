@@ -1,31 +1,37 @@
--- Everything but visits, for either kind of tables. ARGV[4] names the operation.
--- The file before this one has defined `operations.tick`, `operations.touch` and `forget`.
+-- Everything but visits, for an active room or a rehearsal. ARGV[4] names the operation, and its arguments follow.
+-- The file before this one has defined `operations.tick`, `operations.touch` and `afterRemoval`.
+
+-- The keys of a room that is in use get a new expiry this often.
+local RENEW_KEYS_AFTER = 60 * SECOND
 
 local function empty()
   dropRows()
-  size, earliest = {0, 0, 0, 0, 0}, {NEVER, NEVER, NEVER, NEVER, NEVER}
-  holdUntil, lastCheckIn, nextRecovery, joinsTurnAt, tokensTaken, tokensAsOf, saturatedUntil = 0, 0, 0, 0, 0, 0, 0
+  holdUntil, lastCheckIn, nextRecovery = 0, 0, 0
+  joinsRotateAt, tokensTaken, tokensAsOf, saturatedUntil = 0, 0, 0, 0
   counters = {}
   resetFlow()
 end
 
--- Tables that have lost a key, as to eviction, are lost tables.
-local function intact()
-  local expected = {[SEATS] = size[INSIDE] + size[CALLED], [LINE] = size[PRESENT] + size[AWAY], [READY] = size[PRESENT]}
+local function keysAreIntact()
+  local expected = {[SEATS] = seatsTaken(), [LINE] = queueLength(), [READY] = size[PRESENT]}
   for set = INSIDE, READY do
     if call('ZCARD', KEYS[set]) ~= (size[set] or expected[set]) then return false end
   end
-  return call('HLEN', KEYS[ROWS]) == expected[SEATS] + expected[LINE] + size[SPENT]
+  return call('HLEN', KEYS[ROWS]) == seatsTaken() + queueLength() + size[VOIDED]
 end
 
-if not intact() then
+-- If one key has gone, as by eviction, the rest cannot be trusted, and the room recovers as from lost tables.
+if not keysAreIntact() then
   empty()
   epoch = now
-  if knownCrowded == 1 then recoverFrom(knownEpoch) end
+  if knownCrowded then recoverFrom(knownEpoch) end
 end
 
 function operations.status()
-  return {pack('<ddddd', size[CALLED], sum('entries', MINUTE), sum('out', round), sum('arrivals', MINUTE), now < saturatedUntil and 1 or 0)}
+  return {packStatusCounts({
+    called = size[CALLED], entries = sum('entries', SURGE_WINDOW), ticketsOut = sum('out', round),
+    arrivals = sum('arrivals', SURGE_WINDOW), saturated = now < saturatedUntil,
+  })}
 end
 
 function operations.clear()
@@ -34,39 +40,41 @@ function operations.clear()
 end
 
 -- Takes the table, as SEATS or LINE, identities, and whether to revoke. Returns for each whether it had a row there.
-function operations.remove(from, ids, revoke)
-  local found = {}
-  for i = 1, #ids, 16 do
-    local row = get(ids:sub(i, i + 15))
-    local here = row and (row.state <= CALLED) == (tonumber(from) == SEATS)
-    if here then
+function operations.remove(tableKey, ids, revoke)
+  local fromSeats, found = tonumber(tableKey) == SEATS, {}
+  for i = 1, #ids, ID_SIZE do
+    local row = get(ids:sub(i, i + ID_SIZE - 1))
+    local inTable = row and isSeat(row.state) == fromSeats
+    if inTable then
       delete(row)
-      forget(row, revoke == 'true')
+      afterRemoval(row, revoke == 'true')
     end
-    found[#found + 1] = here and '1' or '0'
+    found[#found + 1] = inTable and '1' or '0'
   end
   return {table.concat(found)}
 end
 
+-- Takes the table, as SEATS or LINE, and a span.
 -- Returns the index of the first row listed, and then each row's identity and record.
-function operations.list(from, span)
-  local set = KEYS[tonumber(from)]
-  local start, limit, continues, since, id = unpack('<ddBdc16', span)
-  if continues == 1 then
-    -- The row that was listed last may have gone, so a stand-in finds its rank. It sorts just after it.
-    call('ZADD', set, since, id .. '+')
-    start = start + call('ZRANK', set, id .. '+')
-    call('ZREM', set, id .. '+')
+function operations.list(tableKey, packedSpan)
+  local set, span = KEYS[tonumber(tableKey)], unpackSpan(packedSpan)
+  local start = span.offset
+  if span.continues then
+    -- The row that was listed last may have gone, so its rank is found with a marker that sorts just after it.
+    local marker = span.afterID .. '+'
+    call('ZADD', set, span.afterSince, marker)
+    start = start + call('ZRANK', set, marker)
+    call('ZREM', set, marker)
   end
-  local reply = {pack('<d', start)}
-  for _, listed in ipairs(limit > 0 and call('ZRANGE', set, start, start + limit - 1) or {}) do
-    reply[#reply + 1] = listed .. call('HGET', KEYS[ROWS], listed)
+  local reply = {packNumber(start)}
+  if span.limit <= 0 then return reply end
+  for _, id in ipairs(call('ZRANGE', set, start, start + span.limit - 1)) do
+    reply[#reply + 1] = id .. call('HGET', KEYS[ROWS], id)
   end
   return reply
 end
 
--- The keys of a room that is in use are given a new lease now and then.
-if now - leasedAt >= MINUTE then keyMade, leasedAt = true, now end
+if now - keysRenewedAt >= RENEW_KEYS_AFTER then keysNeedExpiry, keysRenewedAt = true, now end
 
 local reply = operations[ARGV[4]](ARGV[5], ARGV[6], ARGV[7]) or {}
 table.insert(reply, 1, finish())

@@ -1,152 +1,193 @@
--- Decides the requests in ARGV[4], one after another.
+-- Decides the requests in ARGV[4], one after another. Returns the figures, and then a verdict for each.
 
-local ADMITTED, WAITING, FULL, LIMITED, WAITING_PAUSED, REFUSED_CLOSED, NOT_OPEN = 0, 1, 2, 3, 4, 5, 6
-local NO_PASS, PASS_ACCEPTED, PASS_SPENT, PASS_EXPIRED = 0, 1, 2, 3
-local BY_ARRIVAL, DRAWN, FRONT, LOTS, PASS_LEAD = 0, 1, 2, 2 ^ 44, 200 * 365 * 86400 * SECOND
-local MAX_JOIN_ADDRESSES = 250000
+-- The verdict on the request at hand. The visitor gets a ticket if `joined` is set.
+-- An insider's prefetch sets only `entered`.
+local verdict = {}
 
--- The verdict on the request at hand. The visitor has a claim if `joined` is set; an insider's prefetch sets only `entered`.
-local outcome, pass, standing, entering, extended, hadRow, joined, entered, seatUntil, placeUntil, position, ahead
-
-local function seated(row) joined, entered, seatUntil, extended = row.joined, row.entered, row.at, row.at == row.extended end
+local function describeSeat(row)
+  verdict.joined, verdict.entered, verdict.seatUntil = row.joined, row.entered, row.at
+  verdict.extended = row.at == row.extendedUntil
+end
 
 local function admit(row)
-  entering = occupy(row)
-  seated(row)
+  verdict.tookSeat = useSeat(row)
+  describeSeat(row)
 end
 
-local function keepOut(why)
-  outcome = gate == CLOSED and REFUSED_CLOSED or gate == PAUSED and why == WAITING and WAITING_PAUSED or
-    early and why == WAITING and NOT_OPEN or why
-  return true
+-- Sets the outcome for a visitor who is not admitted. The gate and the opening may give a more exact one.
+local function keepOut(outcome)
+  if gate == GATE_CLOSED then
+    outcome = OUTCOME_CLOSED
+  elseif outcome == OUTCOME_WAITING and gate == GATE_PAUSED then
+    outcome = OUTCOME_PAUSED
+  elseif outcome == OUTCOME_WAITING and early then
+    outcome = OUTCOME_NOT_OPEN
+  end
+  verdict.outcome = outcome
 end
 
+-- Returns when the request's address took places within the window, as packed numbers, oldest first.
 local function recentJoins()
   local times = call('HGET', KEYS[JOINS], req.address) or call('HGET', KEYS[OLD_JOINS], req.address) or ''
-  local low, high = 0, #times / 8
+  local low, high = 0, #times / NUMBER_SIZE
   while low < high do
     local middle = floor((low + high) / 2)
-    if unpack('<d', times, middle * 8 + 1) <= now - MINUTE then low = middle + 1 else high = middle end
+    if unpackNumber(times, middle * NUMBER_SIZE + 1) <= now - JOIN_WINDOW then low = middle + 1 else high = middle end
   end
-  return times:sub(low * 8 + 1)
+  return times:sub(low * NUMBER_SIZE + 1)
 end
 
-local function refused()
-  if gate ~= CLOSED and pass == PASS_ACCEPTED then return false end
-  if gate == CLOSED or size[PRESENT] + size[AWAY] >= queueLimit then return keepOut(FULL) end
-  return joinsPerIP > 0 and #recentJoins() / 8 >= joinsPerIP and keepOut(LIMITED)
+local function noteJoin()
+  local addresses = call('HLEN', KEYS[JOINS])
+  if addresses < MAX_JOIN_ADDRESSES or call('HEXISTS', KEYS[JOINS], req.address) == 1 then
+    call('HSET', KEYS[JOINS], req.address, recentJoins() .. packNumber(now))
+    if addresses == 0 then keysNeedExpiry = true end
+  end
 end
 
+-- Returns the outcome that denies the visitor a new place, or nil.
+local function refusal()
+  if gate == GATE_CLOSED then return OUTCOME_CLOSED end
+  if verdict.pass == PASS_ACCEPTED then return nil end
+  if queueLength() >= queueLimit then return OUTCOME_FULL end
+  if joinsPerIP > 0 and #recentJoins() / NUMBER_SIZE >= joinsPerIP then return OUTCOME_LIMITED end
+end
+
+-- The counter 'out' has the first tickets that were handed out and are not back yet.
 local function hasSpareSeat()
-  return gate == RELEASED or size[PRESENT] == 0 and canSeat() and freeSeats() > sum('out', round)
+  if gate == GATE_RELEASED then return true end
+  return size[PRESENT] == 0 and canSeat() and freeSeats() > sum('out', round)
 end
 
-local function judgePass()
-  if size[SPENT] > 0 and call('HEXISTS', KEYS[ROWS], 's' .. req.pass) == 1 then return PASS_SPENT end
+local function checkPass()
+  if req.passExpires <= 0 then return PASS_NONE end
+  if size[VOIDED] > 0 and call('HEXISTS', KEYS[ROWS], VOID_UP_TO .. req.passID) == 1 then return PASS_SPENT end
   return now < req.passExpires and PASS_ACCEPTED or PASS_EXPIRED
 end
 
-local function stand(place)
+-- Moves a place up to where the draw or a pass puts it, and returns its standing.
+local function moveUp(place)
   local since, ownTicket = place.since, req.joined == place.joined
-  local stands = since < 0 and FRONT or (since <= LOTS or early) and DRAWN or BY_ARRIVAL
-  if ownTicket and (req.hadRow or now - req.issued <= round) then stands = max(stands, req.standing) end
-  if stands ~= FRONT and pass == PASS_ACCEPTED and gate ~= CLOSED then
-    stands = FRONT
-    void(req.pass, 0, req.passExpires)
-    setCount('p' .. place.id, req.pass)
+  local standing = BY_ARRIVAL
+  if since < 0 then
+    standing = FRONT
+  elseif since <= LOTS or early then
+    standing = DRAWN
   end
-  if stands == FRONT then
+  local ticketCounts = req.hadRow or now - req.issued <= round
+  if ownTicket and ticketCounts then standing = max(standing, req.standing) end
+  if standing ~= FRONT and verdict.pass == PASS_ACCEPTED and gate ~= GATE_CLOSED then
+    standing = FRONT
+    void(req.passID, 0, req.passExpires)
+    setCount(PASS_OF .. place.id, req.passID)
+  end
+  if standing == FRONT then
     since = place.joined - PASS_LEAD
-  elseif stands == DRAWN and ownTicket and req.lot > 0 and since == place.joined then
+  elseif standing == DRAWN and ownTicket and req.lot > 0 and since == place.joined then
     since = req.lot
   end
   if since ~= place.since then delete(place) end
   place.since = since
-  return stands
+  return standing
 end
 
-local function newPlace(since) return {id = req.id, state = PRESENT, since = since, joined = since, missedTurn = 0} end
+local function newPlace(joined)
+  return {id = req.id, state = PRESENT, since = joined, joined = joined, missedTurn = false}
+end
 
+-- Marks a waiter present, and admits them if that makes it their turn.
 local function checkIn(place)
-  if gate == RELEASED then
+  if gate == GATE_RELEASED then
     delete(place)
     return admit(newSeat(place.id, place.joined))
   end
-  if now - lastCheckIn >= turnValidity and size[PRESENT] + size[AWAY] > freeSeats() then holdUntil = max(holdUntil, now + round) end
+  local allWereSilent = now - lastCheckIn >= turnValidity
+  if allWereSilent and queueLength() > freeSeats() then holdUntil = max(holdUntil, now + round) end
   lastCheckIn = now
-  if place.state == AWAY and place.missedTurn == 0 then departures = max(0, departures - 1) end
+  if place.state == AWAY and not place.missedTurn then departures = max(0, departures - 1) end
   place.state, place.at, place.source = PRESENT, now, source
-  local stands = stand(place)
+  local standing = moveUp(place)
   put(place)
 
-  local _, moved = callWaiters(VISIT_BATCH)
-  local row = moved and get(place.id)
+  local _, lineMoved = callWaiters(VISIT_BATCH)
+  local row = lineMoved and get(place.id)
   if row and row.state == CALLED then return admit(row) end
 
-  keepOut(WAITING)
-  joined, placeUntil, standing = place.joined, now + abandonAfter, stands
+  keepOut(OUTCOME_WAITING)
+  verdict.joined, verdict.placeUntil, verdict.standing = place.joined, now + abandonAfter, standing
   if early then return end
-  ahead = call('ZRANK', KEYS[READY], place.id)
-  position = 1 + (size[AWAY] == 0 and ahead or call('ZRANK', KEYS[LINE], place.id))
+  verdict.ahead = call('ZRANK', KEYS[READY], place.id)
+  verdict.position = 1 + (size[AWAY] == 0 and verdict.ahead or call('ZRANK', KEYS[LINE], place.id))
 end
 
-local function join(since)
-  if gate ~= RELEASED and (size[PRESENT] > 0 or not canSeat()) then
-    if refused() then return end
-    if joinsPerIP > 0 then
-      local addresses = call('HLEN', KEYS[JOINS])
-      if addresses < MAX_JOIN_ADDRESSES or call('HEXISTS', KEYS[JOINS], req.address) == 1 then
-        call('HSET', KEYS[JOINS], req.address, recentJoins() .. pack('<d', now))
-        keyMade = keyMade or addresses == 0
-      end
-    end
+-- Gives a first row to a visitor whose ticket has come back.
+local function join(joined)
+  local mustWait = gate ~= GATE_RELEASED and (size[PRESENT] > 0 or not canSeat())
+  if mustWait then
+    local refused = refusal()
+    if refused then return keepOut(refused) end
+    if joinsPerIP > 0 then noteJoin() end
   end
-  if not req.foreign and req.joined == since then tally('out', since) end
-  checkIn(newPlace(since))
+  if not req.fromLostTables and req.joined == joined then addToCounter('out', joined, -1) end
+  checkIn(newPlace(joined))
 end
 
-local function greet()
-  if not hasSpareSeat() then
-    if refused() then return end
-    tally('out')
-    keepOut(WAITING)
-    hadRow, joined, placeUntil = false, now, now + abandonAfter
-    if early then
-      standing = DRAWN
-    elseif pass == PASS_ACCEPTED then
-      position, ahead = call('ZCOUNT', KEYS[LINE], '-inf', -1) + 1, call('ZCOUNT', KEYS[READY], '-inf', -1)
-    else
-      position, ahead = size[PRESENT] + size[AWAY] + 1, size[PRESENT]
-    end
-    return
-  end
+local function seatWithoutCookie()
   local row = newSeat(req.id, now)
-  if gate == RELEASED then
-    row.at, row.entered, hadRow = firstExpiry(now), now, false
-    return seated(row)
+  if gate == GATE_RELEASED then
+    row.at, row.entered, verdict.hadRow = firstExpiry(now), now, false
+    return describeSeat(row)
   end
   enter(row)
-  local held = tonumber(call('HGET', KEYS[COUNTS], 'a' .. req.address) or 0)
+  local held = tonumber(call('HGET', KEYS[COUNTS], COOKIELESS_AT .. req.address) or 0)
   if cookielessSeats > 0 and held >= cookielessSeats then
-    row.cookie, row.at, placeUntil = ON_PROBATION, min(row.at, now + BRIEF_SEAT), now + abandonAfter
+    row.cookie, row.at = OVER_COOKIELESS_LIMIT, min(row.at, now + BRIEF_SEAT)
+    verdict.placeUntil = now + abandonAfter
   else
     row.cookie, row.address = AWAITING_COOKIE, req.address
-    setCount('a' .. req.address, held + 1)
+    setCount(COOKIELESS_AT .. req.address, held + 1)
   end
   put(row)
-  entering = true
-  seated(row)
+  verdict.tookSeat = true
+  describeSeat(row)
 end
 
-local function visit()
-  if not req.hasTicket and req.purpose <= POLL then return greet() end
-  local row, forSeat, forPlace = appraise()
+-- Answers a request without a ticket. It never adds to the queue or spends a pass.
+local function firstContact()
+  if hasSpareSeat() then return seatWithoutCookie() end
+  local refused = refusal()
+  if refused then return keepOut(refused) end
+  countEvent('out')
+  keepOut(OUTCOME_WAITING)
+  verdict.hadRow, verdict.joined, verdict.placeUntil = false, now, now + abandonAfter
+  if early then
+    verdict.standing = DRAWN
+  elseif verdict.pass == PASS_ACCEPTED then
+    verdict.position = call('ZCOUNT', KEYS[LINE], '-inf', -1) + 1
+    verdict.ahead = call('ZCOUNT', KEYS[READY], '-inf', -1)
+  else
+    verdict.position, verdict.ahead = queueLength() + 1, size[PRESENT]
+  end
+end
+
+local function prefetch(row, forSeat)
+  if forSeat or (row and row.state == INSIDE) then
+    verdict.entered = now
+  elseif gate ~= GATE_RELEASED then
+    keepOut(OUTCOME_WAITING)
+  end
+end
+
+local function decide()
+  local wantsIn = req.purpose == BROWSE or req.purpose == POLL
+  if wantsIn and not req.hasTicket then return firstContact() end
+  local row, forSeat, forPlace = lookUpVisitor()
   if req.purpose == PREFETCH then
-    if forSeat or row and row.state == INSIDE then entered = now elseif gate ~= RELEASED then keepOut(WAITING) end
-  elseif req.purpose >= LEAVE then
-    row = seatToAmend(row, forSeat)
+    prefetch(row, forSeat)
+  elseif not wantsIn then
+    row = seatToLeaveOrExtend(row, forSeat)
     if row then admit(row) end
-  elseif row and row.state <= CALLED then
+  elseif row and isSeat(row.state) then
     admit(row)
   elseif forSeat then
     admit(restoredSeat(row))
@@ -166,12 +207,12 @@ end
 advance(VISIT_BATCH)
 local requests, from, verdicts = ARGV[4], 1, {}
 while from <= #requests do
-  if from > 1 and ownClock then now = now + 1 end -- so that they keep their order
+  if from > 1 and usesServerClock then now = now + 1 end -- so that they keep their order
   from = readRequest(requests, from)
-  outcome, entering, hadRow, joined, entered, seatUntil, placeUntil, position, ahead = ADMITTED, false, true, 0, 0, 0, 0, 0, 0
-  pass, standing, extended = req.passExpires > 0 and judgePass() or NO_PASS, BY_ARRIVAL, false
-  visit()
-  verdicts[#verdicts + 1] = pack('<BBBBBBddddddd', outcome, entering and 1 or 0, pass, standing, extended and 1 or 0, hadRow and 1 or 0,
-    now, joined, entered, seatUntil, placeUntil, position, ahead)
+  clearVerdict(verdict)
+  verdict.outcome, verdict.standing, verdict.hadRow, verdict.issued = OUTCOME_ADMITTED, BY_ARRIVAL, true, now
+  verdict.pass = checkPass()
+  decide()
+  verdicts[#verdicts + 1] = packVerdict(verdict)
 end
 return finish() .. table.concat(verdicts)

@@ -41,7 +41,8 @@ func Start(args ...string) (*Server, error) {
 		return nil, err
 	}
 	_, port, _ := net.SplitHostPort(s.HostPort)
-	s.process = exec.Command(binary, append([]string{"--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", s.dir}, args...)...)
+	args = append([]string{"--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", s.dir}, args...)
+	s.process = exec.Command(binary, args...)
 	if err := s.process.Start(); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,9 @@ func (s *Server) Address() *store.Address {
 // Do sends one command on a connection of its own.
 func (s *Server) Do(t testing.TB, command ...string) valkey.ValkeyMessage {
 	t.Helper()
-	client, err := valkey.NewClient(valkey.ClientOption{InitAddress: []string{s.HostPort}, ForceSingleClient: true, DisableCache: true, PipelineMultiplex: -1})
+	client, err := valkey.NewClient(valkey.ClientOption{
+		InitAddress: []string{s.HostPort}, ForceSingleClient: true, DisableCache: true, PipelineMultiplex: -1,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
