@@ -2,6 +2,7 @@ package live
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"go.uber.org/zap"
@@ -21,7 +22,10 @@ func (c *Control) Set(by string, options map[string]json.RawMessage) (warning st
 			return nil, RefusedError{err}
 		}
 		details := describeChange(config, record.Overrides, next)
-		record.Overrides = next
+		record.Overrides, record.skipped = next, maps.Clone(record.skipped)
+		for name := range options {
+			delete(record.skipped, name)
+		}
 		return details, nil
 	})
 }
@@ -31,7 +35,7 @@ func (c *Control) Reset(by string) (warning string, err error) {
 	const what = "settings returned to the config"
 	return c.make(what, by, func(config settings.Given, record *Record) ([]zap.Field, error) {
 		details := describeChange(config, record.Overrides, nil)
-		record.Overrides = nil
+		record.Overrides, record.skipped = nil, nil
 		return details, nil
 	})
 }

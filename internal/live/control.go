@@ -2,11 +2,9 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -15,9 +13,6 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
-
-// lateReadTimeout is how long a change waits for a record that could not be read at the start.
-const lateReadTimeout = 500 * time.Millisecond
 
 // RefusedError is a change that was asked for wrongly. Nothing has changed.
 type RefusedError struct{ error }
@@ -49,6 +44,8 @@ type Control struct {
 	// known is false until storage has told what the record was, or a new one has been made.
 	known   bool
 	sharing sharing
+
+	retrying atomic.Bool
 }
 
 // NewControl touches no storage.
@@ -68,7 +65,7 @@ func (c *Control) Load(ctx context.Context, setup Setup) {
 
 	record := c.record
 	if !c.known {
-		record, c.known = c.readLocked(ctx)
+		record = c.readFirstLocked(ctx)
 	}
 	var ended map[string]string
 	record.Overrides, ended = record.Overrides.Surviving(setup.Config)
@@ -114,7 +111,7 @@ func (c *Control) make(what, by string, edit change) (warning string, err error)
 	case setup.Peers != nil:
 		warning = "the store is down, so the change is in force on this node only; the others get it when the store is back"
 	case err != nil:
-		warning = fmt.Sprintf("the change is in force, but a restart would lose it: %v", err)
+		warning = fmt.Sprintf("the change is in force, but a restart would lose it until it can be stored: %v", err)
 	}
 	return warning, nil
 }
@@ -127,10 +124,7 @@ func (c *Control) apply(what, by string, edit change) (setup *Setup, shared bool
 	}
 	record := c.record
 	if !c.known && c.setup.Peers == nil { // or the change would overwrite what is stored
-		ctx, cancel := context.WithTimeout(context.Background(), lateReadTimeout)
-		defer cancel()
-		record, _ = c.readLocked(ctx)
-		record.Overrides, _ = record.Overrides.Surviving(c.setup.Config)
+		record, _ = c.readLateLocked()
 	}
 	for {
 		details, err := edit(c.setup.Config, &record)
@@ -150,6 +144,12 @@ func (c *Control) apply(what, by string, edit change) (setup *Setup, shared bool
 }
 
 func (c *Control) enforceLocked(record Record) {
+	for name, override := range record.skipped {
+		if c.record.skipped[name] != override {
+			c.setup.Log.Warn("skipping a live setting that this version does not know; it stays in the record",
+				zap.String("option", fmt.Sprintf("%.100s", name)), zap.NamedError("why", override.Check(name)))
+		}
+	}
 	c.record = record
 	c.setup.Enforce(record)
 }
@@ -167,44 +167,6 @@ func (c *Control) nowLocked() admission.Time {
 		return c.setup.Peers.Now()
 	}
 	return clock.Now()
-}
-
-// readLocked reports whether storage answered. Whatever happens, the room can run on the result.
-func (c *Control) readLocked(ctx context.Context) (record Record, answered bool) {
-	storage, log := c.setup.Storage, c.setup.Log
-	record, err := c.file.Load(ctx, storage)
-	if damage, damaged := errors.AsType[*records.DamagedError](err); damaged {
-		aside, err := c.file.SetAside(ctx, storage, damage)
-		log.Error("the record of live settings and the gate is damaged; it is set aside, and the room runs on its config",
-			zap.String("set_aside_as", aside), zap.NamedError("damage", damage), zap.Error(err))
-		return Record{}, true
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		log.Error("cannot read the live settings and the gate, so the room runs on its config; "+
-			"repair the storage, and run caddy reload --force", zap.String("key", c.file.Key), zap.Error(err))
-		return Record{}, false
-	}
-	// If the clock has gone back since, a time in the future would void every new ticket too.
-	record.ClearedAt = min(record.ClearedAt, clock.Now())
-	return record, true
-}
-
-// isLostLocked reports whether storage lacks a record that it should have, as after a move to another storage.
-func (c *Control) isLostLocked(ctx context.Context) bool {
-	if c.record.isEmpty() {
-		return false
-	}
-	_, err := c.file.Load(ctx, c.setup.Storage)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-func (c *Control) save(log *zap.Logger) error {
-	err := c.file.Flush(context.Background())
-	if err != nil {
-		log.Error("cannot store the live settings and the gate; they are in force, but a restart would lose them",
-			zap.Error(err))
-	}
-	return err
 }
 
 func (c *Control) logEndedLocked(ended map[string]string) {

@@ -5,10 +5,9 @@ package live
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/json"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
@@ -33,26 +32,25 @@ var gates = map[Gate]admission.Gate{
 // Record is everything that operators have changed.
 type Record struct {
 	// Gate is empty until it is first moved. See CurrentGate.
-	Gate Gate `json:"gate,omitempty"`
+	Gate Gate
 	// ClearedAt is when the room was last cleared, which voids the tickets from before.
-	ClearedAt admission.Time     `json:"cleared_at,omitempty"`
-	Overrides settings.Overrides `json:"overrides,omitempty"`
+	ClearedAt admission.Time
+	Overrides settings.Overrides
 	// Revision is when the record was last changed. Nodes that share a store take the latest.
-	Revision admission.Time `json:"revision,omitempty"`
-}
+	Revision admission.Time
 
-var format = records.Format[Record]{Version: 1, Check: func(r *Record) error {
-	if _, known := gates[r.CurrentGate()]; !known {
-		return fmt.Errorf("%.40q is no gate", r.Gate)
-	}
-	return r.Overrides.Check()
-}}
+	// These come from a later version. They have no effect here, and are written back as they are.
+	skipped       settings.Overrides
+	unknownFields map[string]json.RawMessage
+	// byFirstRelease says that the record's writer has dropped whatever it did not know.
+	byFirstRelease bool
+}
 
 // CurrentGate is Normal unless an operator has moved the gate.
 func (r *Record) CurrentGate() Gate { return cmp.Or(r.Gate, Normal) }
 
 func (r *Record) isEmpty() bool {
-	return r.CurrentGate() == Normal && r.ClearedAt == 0 && len(r.Overrides) == 0
+	return r.CurrentGate() == Normal && r.ClearedAt == 0 && len(r.Overrides)+len(r.skipped) == 0
 }
 
 // revise gives the record a later revision than it had, whatever the clock says.

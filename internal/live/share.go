@@ -58,6 +58,14 @@ func forStore(record Record) store.Record {
 	return store.Record{Revision: record.Revision, JSON: string(format.Encode(record))}
 }
 
+func (c *Control) decodeLocked(stored store.Record) (Record, error) {
+	record, err := format.Decode([]byte(stored.JSON))
+	if err == nil {
+		record.restoreFrom(&c.record)
+	}
+	return record, err
+}
+
 // shareLocked publishes the result of an operator's change. If the store is down, the change is kept for later.
 func (c *Control) shareLocked(record Record, edit change) shareResult {
 	if c.setup.Peers == nil {
@@ -90,7 +98,7 @@ func (c *Control) publishLocked(record Record) shareResult {
 // replayLocked makes the changes of an outage again on top of the store's record, which this node may never have seen.
 func (c *Control) replayLocked(stored store.Record) {
 	merged := c.record
-	theirs, err := format.Decode([]byte(stored.JSON))
+	theirs, err := c.decodeLocked(stored)
 	if err == nil && stored.Revision > c.sharing.sharedUpTo {
 		merged = theirs
 		for _, edit := range c.sharing.unshared {
@@ -113,7 +121,7 @@ func (c *Control) replayLocked(stored store.Record) {
 // adoptLocked puts the store's record into force.
 func (c *Control) adoptLocked(stored store.Record) {
 	config, log := c.setup.Config, c.setup.Log
-	record, err := format.Decode([]byte(stored.JSON))
+	record, err := c.decodeLocked(stored)
 	if err != nil {
 		log.Error("cannot read the store's record of live settings, so this node keeps its own; "+
 			"do all nodes run one version?", zap.Error(err))

@@ -127,7 +127,7 @@ func TestChangeIsAllOrNothing(t *testing.T) {
 	})
 }
 
-func TestChangeTakesEffectWhileStorageIsDownAndIsStoredByTheNextLoad(t *testing.T) {
+func TestChangeTakesEffectWhileStorageIsDownAndIsStoredAfterwards(t *testing.T) {
 	asOperator(t, func(o *operator) {
 		o.load("")
 		o.storage.Fail(errors.New("disk full"))
@@ -135,8 +135,9 @@ func TestChangeTakesEffectWhileStorageIsDownAndIsStoredByTheNextLoad(t *testing.
 			o.Errorf("got %q, %v", warning, err)
 		}
 		o.want("1000 released []")
+		<-time.After(time.Minute)
 		o.storage.Fail(nil)
-		o.load("")
+		<-time.After(3 * time.Second)
 		o.restart("")
 		o.want("1000 released []")
 	})
@@ -157,7 +158,6 @@ func TestVersion1LiveRecordOpens(t *testing.T) {
 func TestDamagedLiveRecordIsSetAside(t *testing.T) {
 	for _, record := range []string{
 		"", `{"version":1,"gate":`, `{"version":2}`, `{"version":1,"gate":"ajar"}`,
-		`{"version":1,"overrides":{"capacity":{"value":"0","config":"1000"}}}`, `{"version":1,"overrides":{"secret":{"value":"x"}}}`,
 	} {
 		asOperator(t, func(o *operator) {
 			o.storage.Put(liveKey, []byte(record))
@@ -275,5 +275,33 @@ func TestSlowWriteNeitherDelaysNorOverwritesALaterChange(t *testing.T) {
 	changes.Wait()
 	if got := string(storage.Get(liveKey)); !strings.Contains(got, "paused") {
 		t.Errorf("stored %s", got)
+	}
+}
+
+func TestGateThatWasUnreadableAtTheStartTakesEffectWhenItCanBeRead(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		o.storage.Put(liveKey, []byte(`{"version":1,"gate":"closed"}`))
+		o.storage.Fail(errors.New("down"))
+		o.load("")
+		<-time.After(time.Minute)
+		o.want("1000 normal []")
+		o.storage.Fail(nil)
+		<-time.After(3 * time.Second)
+		o.want("1000 closed []")
+	})
+}
+
+func TestWhatThisVersionDoesNotKnowIsSkippedKeptAndLogged(t *testing.T) {
+	for _, unknown := range []string{`"future":{"value":"1","config":""}`, `"bind":{"value":"aura","config":"address"}`, `"secret":{"value":"x","config":""}`} {
+		asOperator(t, func(o *operator) {
+			o.storage.Put(liveKey, []byte(`{"version":1,"gate":"closed","plans":[1],"overrides":{"surge":{"value":"5","config":"0"},`+unknown+`}}`))
+			o.load("")
+			o.set(`{"capacity":7}`)
+			o.want("7 closed [capacity surge]")
+			o.wantLogged("does not know")
+			if stored := string(o.storage.Get(liveKey)); !strings.Contains(stored, `"later_overrides":{`+unknown) || !strings.Contains(stored, `"plans":[1]`) {
+				o.Errorf("stored %s", stored)
+			}
+		})
 	}
 }

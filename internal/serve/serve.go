@@ -99,5 +99,7 @@ func (h *Handler) forwardAgain(w http.ResponseWriter, req request, earlier *visi
 	// The site failed, and this is handle_errors.
 	v := earlier.trail.add(h, req)
 	v.outcome, v.uncounted, v.stay = earlier.outcome, earlier.uncounted, earlier.stay
+	defer h.Room.Open(v.stay.Claim.ID).Close()
+	h.Stays.apply(v)
 	return v.forward(w, next)
 }

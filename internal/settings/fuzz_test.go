@@ -2,6 +2,7 @@ package settings
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"testing"
 )
@@ -22,8 +23,11 @@ func FuzzLiveChange(f *testing.F) {
 			return
 		}
 		exported, err := json.Marshal(accepted.AppliedTo(config).LiveJSON())
-		if err != nil || accepted.Check() != nil || json.Unmarshal(exported, &change) != nil {
-			t.Fatalf("%v: %v, %v", accepted, err, accepted.Check())
+		for name, override := range accepted {
+			err = errors.Join(err, override.Check(name))
+		}
+		if err != nil || json.Unmarshal(exported, &change) != nil {
+			t.Fatalf("%v: %v", accepted, err)
 		}
 		if imported, err := (Overrides{}).With(config, change); err != nil || !maps.Equal(imported, accepted) {
 			t.Errorf("%v came back as %v, %v", accepted, imported, err)

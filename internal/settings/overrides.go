@@ -87,18 +87,13 @@ func (o Overrides) With(config Given, change map[string]json.RawMessage) (Overri
 	return next, err
 }
 
-// Check reports an override that could not have been made, as in a damaged record.
-func (o Overrides) Check() error {
-	for name, override := range o {
-		option, err := LookupLive(name)
-		if err == nil {
-			err = Given{}.Set(option, []string{override.Value})
-		}
-		if err != nil {
-			return err
-		}
+// Check says why this version could not have made the override for the option of that name.
+func (o Override) Check(name string) error {
+	option, err := LookupLive(name)
+	if err != nil {
+		return err
 	}
-	return nil
+	return Given{}.Set(option, []string{o.Value})
 }
 
 // Surviving returns the overrides that outlast a new config, and why each of the others ends.
