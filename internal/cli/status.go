@@ -49,9 +49,10 @@ func (in *invocation) printStatuses(statuses ...observe.Status) {
 	in.printTable(rows...)
 	for _, s := range statuses {
 		if s.Store != nil {
-			for _, warning := range s.Store.Warnings {
-				in.PrintErrf("Warning for %s: %s\n", s.Name, warning)
-			}
+			s.Warnings = append(s.Warnings, s.Store.Warnings...)
+		}
+		for _, warning := range s.Warnings {
+			in.PrintErrf("Warning for %s: %s\n", s.Name, warning)
 		}
 	}
 }

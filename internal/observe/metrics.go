@@ -49,6 +49,7 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 	s.gauge("opens_in_seconds", "The time until opens_at, or 0.", status.OpensInSeconds)
 	s.gauge("mode", "1 for the mode in force.", 1, "mode", string(status.Mode))
 	s.gauge("gate", "1 for the gate in force.", 1, "gate", string(status.Gate))
+	s.gauge("warnings", "Problems that the status lists, apart from those with a store.", len(status.Warnings))
 	if status.Rehearsal != nil {
 		s.gauge("population", "Visitors in a rehearsal.", status.Population)
 		s.gauge("would_queue", "Visitors in a rehearsal who would be waiting.", status.WouldQueue)

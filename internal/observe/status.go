@@ -34,6 +34,8 @@ type Status struct {
 	NotOpen        bool      `json:"not_open,omitempty"`
 	// Backlog says that the backlog alert is on.
 	Backlog bool `json:"backlog"`
+	// Warnings are sentences about what needs the operator's attention now. Those about a store are in Store.
+	Warnings []string `json:"warnings,omitempty"`
 	// Rehearsal is nil unless the mode is monitor.
 	*Rehearsal
 	// Store is nil for a room in memory. While it is down, the figures are the last that were known.

@@ -24,6 +24,7 @@
  * @property {number} [would_admit]
  * @property {number} [would_queue]
  * @property {boolean} [saturated]
+ * @property {string[]} [warnings]
  * @property {{up: boolean, on_store_error: "open" | "closed", error?: string, nodes: number, warnings: string[]}} [store]
  * @property {string} [warning]
  *

@@ -100,7 +100,7 @@ function warnings(status) {
   const others = store?.on_store_error === "open" ? "everyone else is let in too" : "everyone else is turned away";
   return [
     store?.up === false && `The store is down, and these figures are the last known.${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
-    ...(store?.warnings ?? []).map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
+    ...[...status.warnings ?? [], ...store?.warnings ?? []].map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
     status.mode === "active" && status.gate === "released" && "Released: everyone is let in, and nothing protects the backend.",
     status.hold_seconds > 0 && "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
     status.backlog && "The backlog alert is on.",
