@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -115,9 +114,11 @@ func (c *codec) epoch(name string, e *admission.Epoch) {
 	set(c, e, admission.Epoch(c.float(name, float64(*e%maxExact))))
 }
 
-// numbers is a Lua list of a fixed length, which Go does not read.
+// numbers is a list of a fixed length in a Lua variable, which Go does not read.
 func (c *codec) numbers(name string, length int) {
-	c.transfer(name, listField, make([]byte, length*numberSize))
+	for i := range length {
+		c.float(fmt.Sprintf("%s[%d]", name, i+1), 0)
+	}
 }
 
 func (c *codec) byte(name string, b *uint8) {
@@ -184,7 +185,6 @@ type fieldKind uint8
 
 const (
 	numberField fieldKind = iota
-	listField
 	byteField
 	flagField
 	bytesField
@@ -194,8 +194,8 @@ const (
 // format is the field in the notation of Lua's struct library.
 func (f field) format() string {
 	switch f.kind {
-	case numberField, listField:
-		return strings.Repeat("d", f.size/numberSize)
+	case numberField:
+		return "d"
 	case byteField, flagField:
 		return "B"
 	case textField:

@@ -29,9 +29,18 @@ func inTable[T any](name string, record func(*codec, *T)) layout {
 }
 
 // inVariables describes a record of which a script has only one, with a variable for each field.
+// Lua reads those faster than a table.
 func inVariables[T any](name string, record func(*codec, *T)) layout {
 	l := inTable(name, record)
 	l.inVariables = true
+	return l
+}
+
+// withPrefix puts a word before the name of each field, so that joined becomes verdictJoined.
+func (l layout) withPrefix(prefix string) layout {
+	for i, f := range l.fields {
+		l.fields[i].name = prefix + strings.ToUpper(f.name[:1]) + f.name[1:]
+	}
 	return l
 }
 
@@ -50,7 +59,7 @@ func prelude(script string) string {
 			}
 		}
 		if used != "" && l.inVariables {
-			text.WriteString(l.each("", func(f field) string { return "local " + f.name + " = " + f.zero() + "\n" }))
+			text.WriteString(l.each("", field.declaration))
 		}
 		text.WriteString(used)
 	}
@@ -66,27 +75,32 @@ func (l layout) packFunction() string {
 		case textField:
 			return "#" + value + ", " + value
 		}
-		return l.elements(f)
+		return value
 	})
 	return fmt.Sprintf("local function pack%s(record) return packBytes('%s', %s) end\n", l.name, l.format(), values)
 }
 
+// unpackFunction reads each field into a temporary first, and then stores it once.
 func (l layout) unpackFunction() string {
-	lines := []string{fmt.Sprintf("local function unpack%s(raw, from, record)", l.name)}
-	results := "from"
-	if !l.inVariables {
-		// A table that is made with all its fields need not grow.
-		zeros := l.each(", ", func(f field) string { return f.name + " = " + f.zero() })
-		lines = append(lines, "record = record or {"+zeros+"}")
-		results = "record, from"
-	}
-	lines = append(lines, fmt.Sprintf("%s, from = unpackBytes('%s', raw, from)", l.each(", ", l.elements), l.format()))
-	for _, f := range l.fields {
+	temporary := func(f field) string { return "_" + strings.NewReplacer("[", "", "]", "").Replace(f.name) }
+	value := func(f field) string {
 		if f.kind == flagField {
-			lines = append(lines, fmt.Sprintf("%[1]s = %[1]s == 1", l.variable(f)))
+			return temporary(f) + " == 1"
 		}
+		return temporary(f)
 	}
-	return strings.Join(lines, "\n  ") + "\n  return " + results + "\nend\n"
+	lines := []string{
+		fmt.Sprintf("local function unpack%s(raw, from, record)", l.name),
+		fmt.Sprintf("local %s, rest = unpackBytes('%s', raw, from)", l.each(", ", temporary), l.format()),
+	}
+	results := "rest"
+	if !l.inVariables {
+		entries := l.each(", ", func(f field) string { return f.name + " = " + value(f) })
+		lines = append(lines, "if not record then return {"+entries+"}, rest end")
+		results = "record, rest"
+	}
+	lines = append(lines, l.each(", ", l.variable)+" = "+l.each(", ", value), "return "+results)
+	return strings.Join(lines, "\n  ") + "\nend\n"
 }
 
 func (l layout) clearFunction() string {
@@ -113,23 +127,21 @@ func (l layout) variable(f field) string {
 	return "record." + f.name
 }
 
-// elements is like variable, but spells out a list.
-func (l layout) elements(f field) string {
-	if f.kind != listField {
-		return l.variable(f)
+// declaration is the Lua that declares a field's variable. A list is declared with its first element.
+func (f field) declaration() string {
+	list, index, inList := strings.Cut(f.name, "[")
+	switch {
+	case !inList:
+		return "local " + f.name + " = " + f.zero() + "\n"
+	case index == "1]":
+		return "local " + list + " = {}\n"
 	}
-	var elements []string
-	for i := range f.size / numberSize {
-		elements = append(elements, fmt.Sprintf("%s[%d]", l.variable(f), i+1))
-	}
-	return strings.Join(elements, ", ")
+	return ""
 }
 
 // zero is the Lua for a field's zero value.
 func (f field) zero() string {
 	switch f.kind {
-	case listField:
-		return "{" + strings.Repeat("0, ", f.size/numberSize) + "}"
 	case flagField:
 		return "false"
 	case bytesField:

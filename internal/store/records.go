@@ -23,7 +23,7 @@ var layouts = []layout{
 	// These are arguments and replies. A node brings its own scripts, so they may change freely.
 	inVariables("Caller", (*codec).caller),
 	inTable("Request", (*codec).request),
-	inTable("Verdict", (*codec).verdict),
+	inVariables("Verdict", (*codec).verdict).withPrefix("verdict"),
 	inTable("Figures", (*codec).figures),
 	inTable("StatusCounts", (*codec).statusCounts),
 	inTable("RehearsalTouch", (*codec).rehearsalTouch),

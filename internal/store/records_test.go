@@ -18,7 +18,8 @@ func TestStoredLayoutsAreThoseOfVersion1(t *testing.T) {
 			"joinsPerIP cookielessSeats recovery gate rulesClearedAt maxSession opensAt queueOpensAt",
 		"State": "epoch now skew clearedAt expiryResumes lastRemoval holdUntil lastCheckIn nextRecovery " +
 			"joinsRotateAt tokensTaken tokensAsOf flowIdleTimeout flowAsOf seatSeconds stays departures " +
-			"waiterSeconds saturatedUntil keysRenewedAt lastEndedStay size:ddddd earliest:ddddd",
+			"waiterSeconds saturatedUntil keysRenewedAt lastEndedStay size[1] size[2] size[3] size[4] size[5] " +
+			"earliest[1] earliest[2] earliest[3] earliest[4] earliest[5]",
 		"Seat": "state:B since at joined lastSeen entered placeSince extendedUntil ticketsLapse " +
 			"leaving:B cookie:B address:c8",
 		"Place":     "state:B since at joined missedTurn:B",

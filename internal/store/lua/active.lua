@@ -19,7 +19,7 @@ local function applyTouch()
       row.source = source
       put(row)
     end
-  elseif row and isSeat(row.state) then
+  elseif row and IS_SEAT[row.state] then
     useSeat(row)
   elseif forSeat and (req.fromLostTables or req.madeAt >= lastRemoval) then
     useSeat(restoredSeat(row))
@@ -44,7 +44,7 @@ end
 -- Follows an operator's removal of a row.
 local function afterRemoval(row, revoke)
   call('HDEL', KEYS[COUNTS], PASS_OF .. row.id)
-  if not isSeat(row.state) then
+  if not IS_SEAT[row.state] then
     if revoke then void(row.id, row.joined, placesLapse()) end
     return
   end

@@ -24,12 +24,11 @@ if endedEpoch then noteLostEpoch(endedEpoch) end
 if knownCrowded and knownEpoch ~= epoch then recoverFrom(knownEpoch) end
 
 local function freeSeats()
-  local free = capacity - seatsTaken()
-  if free > 0 and now < nextRecovery and recovery > 0 then
-    local stillToReturn = sum('restored', min(recovery / 2, MAX_RETURN_WINDOW))
-    free = free - stillToReturn
-  end
-  return max(0, free)
+  local free = capacity - size[INSIDE] - size[CALLED]
+  if free <= 0 then return 0 end
+  if now >= nextRecovery or recovery <= 0 then return free end
+  local stillToReturn = sum('restored', min(recovery / 2, MAX_RETURN_WINDOW))
+  return max(0, free - stillToReturn)
 end
 
 local function canSeat()

@@ -3,7 +3,8 @@
 
 local NO_ADDRESS = string.rep('\0', ADDRESS_SIZE)
 
-local function isSeat(state) return state == INSIDE or state == CALLED end
+-- By state. A row that is not a seat is a place.
+local IS_SEAT = {[INSIDE] = true, [CALLED] = true, [PRESENT] = false, [AWAY] = false}
 
 local function seatsTaken() return size[INSIDE] + size[CALLED] end
 
@@ -12,7 +13,9 @@ local function queueLength() return size[PRESENT] + size[AWAY] end
 local function get(id)
   local raw = call('HGET', KEYS[ROWS], id)
   if not raw then return nil end
-  local row, rest = (isSeat(raw:byte(1)) and unpackSeat or unpackPlace)(raw)
+  -- Both records begin alike, and most rows are places.
+  local row, rest = unpackPlace(raw)
+  if IS_SEAT[row.state] then row, rest = unpackSeat(raw) end
   row.id, row.storedState, row.source = id, row.state, raw:sub(rest)
   return row
 end
@@ -26,7 +29,7 @@ end
 -- Stores a row. To change its `since`, or move it between the seats and the queue, delete it first.
 local function put(row)
   local id, state, storedState = row.id, row.state, row.storedState
-  local seat = isSeat(state)
+  local seat = IS_SEAT[state]
   if storedState ~= state then
     if storedState then
       leaveState(storedState, id)
@@ -50,7 +53,7 @@ end
 local function delete(row)
   if not row.storedState then return end
   leaveState(row.storedState, row.id)
-  call('ZREM', KEYS[isSeat(row.storedState) and SEATS or LINE], row.id)
+  call('ZREM', KEYS[IS_SEAT[row.storedState] and SEATS or LINE], row.id)
   call('HDEL', KEYS[ROWS], row.id)
   if row.storedState == INSIDE then earliest[INSIDE] = 0 end
   row.storedState = nil

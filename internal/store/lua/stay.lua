@@ -3,7 +3,7 @@
 -- Returns the identity's row, after taking away a seat that the rules no longer allow.
 local function currentRow()
   local row = get(req.id)
-  if not row or not isSeat(row.state) then return row end
+  if not row or not IS_SEAT[row.state] then return row end
   if row.state == CALLED then return early and requeue(row) or row end
   if now < stayEnds(row.entered, row.extendedUntil) then return row end
   cutShort(row, now)
@@ -21,7 +21,7 @@ end
 local function lookUpVisitor()
   local row = currentRow()
   -- Most requests are a waiter's, whose row holds whatever became of the ticket. This saves them a call.
-  local isWaiter = row and not isSeat(row.state)
+  local isWaiter = row and not IS_SEAT[row.state]
   if isWaiter and req.seatGoodUntil == 0 and not req.fromLostTables then return row, false, false end
   if ticketIsVoid() then return row, false, false end
   local forSeat = now < min(req.seatGoodUntil, stayEnds(req.entered, req.extendedUntil))
@@ -32,7 +32,7 @@ end
 
 -- Returns the seat that a LEAVE or an EXTEND is about, if there is one.
 local function seatToLeaveOrExtend(row, forSeat)
-  if row and isSeat(row.state) then
+  if row and IS_SEAT[row.state] then
     return row.state == INSIDE and row.joined == req.joined and row
   end
   return forSeat and req.hasTicket and restoredSeat(row)

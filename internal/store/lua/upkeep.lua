@@ -44,7 +44,7 @@ function operations.remove(tableKey, ids, revoke)
   local fromSeats, found = tonumber(tableKey) == SEATS, {}
   for i = 1, #ids, ID_SIZE do
     local row = get(ids:sub(i, i + ID_SIZE - 1))
-    local inTable = row and isSeat(row.state) == fromSeats
+    local inTable = row and IS_SEAT[row.state] == fromSeats
     if inTable then
       delete(row)
       afterRemoval(row, revoke == 'true')

@@ -1,16 +1,14 @@
 -- Decides the requests in ARGV[4], one after another. Returns the figures, and then a verdict for each.
-
--- The verdict on the request at hand. The visitor gets a ticket if `joined` is set.
--- An insider's prefetch sets only `entered`.
-local verdict = {}
+-- The verdict on the request at hand is in variables such as verdictOutcome, one for each field of its record.
+-- The visitor gets a ticket if verdictJoined is set. An insider's prefetch sets only verdictEntered.
 
 local function describeSeat(row)
-  verdict.joined, verdict.entered, verdict.seatUntil = row.joined, row.entered, row.at
-  verdict.extended = row.at == row.extendedUntil
+  verdictJoined, verdictEntered, verdictSeatUntil = row.joined, row.entered, row.at
+  verdictExtended = row.at == row.extendedUntil
 end
 
 local function admit(row)
-  verdict.tookSeat = useSeat(row)
+  verdictTookSeat = useSeat(row)
   describeSeat(row)
 end
 
@@ -23,7 +21,7 @@ local function keepOut(outcome)
   elseif outcome == OUTCOME_WAITING and early then
     outcome = OUTCOME_NOT_OPEN
   end
-  verdict.outcome = outcome
+  verdictOutcome = outcome
 end
 
 -- Returns when the request's address took places within the window, as packed numbers, oldest first.
@@ -48,7 +46,7 @@ end
 -- Returns the outcome that denies the visitor a new place, or nil.
 local function refusal()
   if gate == GATE_CLOSED then return OUTCOME_CLOSED end
-  if verdict.pass == PASS_ACCEPTED then return nil end
+  if verdictPass == PASS_ACCEPTED then return nil end
   if queueLength() >= queueLimit then return OUTCOME_FULL end
   if joinsPerIP > 0 and #recentJoins() / NUMBER_SIZE >= joinsPerIP then return OUTCOME_LIMITED end
 end
@@ -60,7 +58,6 @@ local function hasSpareSeat()
 end
 
 local function checkPass()
-  if req.passExpires <= 0 then return PASS_NONE end
   if size[VOIDED] > 0 and call('HEXISTS', KEYS[ROWS], VOID_UP_TO .. req.passID) == 1 then return PASS_SPENT end
   return now < req.passExpires and PASS_ACCEPTED or PASS_EXPIRED
 end
@@ -75,8 +72,8 @@ local function moveUp(place)
     standing = DRAWN
   end
   local ticketCounts = req.hadRow or now - req.issued <= round
-  if ownTicket and ticketCounts then standing = max(standing, req.standing) end
-  if standing ~= FRONT and verdict.pass == PASS_ACCEPTED and gate ~= GATE_CLOSED then
+  if ownTicket and ticketCounts and req.standing > standing then standing = req.standing end
+  if standing ~= FRONT and verdictPass == PASS_ACCEPTED and gate ~= GATE_CLOSED then
     standing = FRONT
     void(req.passID, 0, req.passExpires)
     setCount(PASS_OF .. place.id, req.passID)
@@ -86,8 +83,10 @@ local function moveUp(place)
   elseif standing == DRAWN and ownTicket and req.lot > 0 and since == place.joined then
     since = req.lot
   end
-  if since ~= place.since then delete(place) end
-  place.since = since
+  if since ~= place.since then
+    delete(place)
+    place.since = since
+  end
   return standing
 end
 
@@ -114,10 +113,10 @@ local function checkIn(place)
   if row and row.state == CALLED then return admit(row) end
 
   keepOut(OUTCOME_WAITING)
-  verdict.joined, verdict.placeUntil, verdict.standing = place.joined, now + abandonAfter, standing
+  verdictJoined, verdictPlaceUntil, verdictStanding = place.joined, now + abandonAfter, standing
   if early then return end
-  verdict.ahead = call('ZRANK', KEYS[READY], place.id)
-  verdict.position = 1 + (size[AWAY] == 0 and verdict.ahead or call('ZRANK', KEYS[LINE], place.id))
+  verdictAhead = call('ZRANK', KEYS[READY], place.id)
+  verdictPosition = 1 + (size[AWAY] == 0 and verdictAhead or call('ZRANK', KEYS[LINE], place.id))
 end
 
 -- Gives a first row to a visitor whose ticket has come back.
@@ -135,20 +134,20 @@ end
 local function seatWithoutCookie()
   local row = newSeat(req.id, now)
   if gate == GATE_RELEASED then
-    row.at, row.entered, verdict.hadRow = firstExpiry(now), now, false
+    row.at, row.entered, verdictHadRow = firstExpiry(now), now, false
     return describeSeat(row)
   end
   enter(row)
   local held = tonumber(call('HGET', KEYS[COUNTS], COOKIELESS_AT .. req.address) or 0)
   if cookielessSeats > 0 and held >= cookielessSeats then
     row.cookie, row.at = OVER_COOKIELESS_LIMIT, min(row.at, now + BRIEF_SEAT)
-    verdict.placeUntil = now + abandonAfter
+    verdictPlaceUntil = now + abandonAfter
   else
     row.cookie, row.address = AWAITING_COOKIE, req.address
     setCount(COOKIELESS_AT .. req.address, held + 1)
   end
   put(row)
-  verdict.tookSeat = true
+  verdictTookSeat = true
   describeSeat(row)
 end
 
@@ -159,20 +158,20 @@ local function firstContact()
   if refused then return keepOut(refused) end
   countEvent('out')
   keepOut(OUTCOME_WAITING)
-  verdict.hadRow, verdict.joined, verdict.placeUntil = false, now, now + abandonAfter
+  verdictHadRow, verdictJoined, verdictPlaceUntil = false, now, now + abandonAfter
   if early then
-    verdict.standing = DRAWN
-  elseif verdict.pass == PASS_ACCEPTED then
-    verdict.position = call('ZCOUNT', KEYS[LINE], '-inf', -1) + 1
-    verdict.ahead = call('ZCOUNT', KEYS[READY], '-inf', -1)
+    verdictStanding = DRAWN
+  elseif verdictPass == PASS_ACCEPTED then
+    verdictPosition = call('ZCOUNT', KEYS[LINE], '-inf', -1) + 1
+    verdictAhead = call('ZCOUNT', KEYS[READY], '-inf', -1)
   else
-    verdict.position, verdict.ahead = queueLength() + 1, size[PRESENT]
+    verdictPosition, verdictAhead = queueLength() + 1, size[PRESENT]
   end
 end
 
 local function prefetch(row, forSeat)
   if forSeat or (row and row.state == INSIDE) then
-    verdict.entered = now
+    verdictEntered = now
   elseif gate ~= GATE_RELEASED then
     keepOut(OUTCOME_WAITING)
   end
@@ -187,7 +186,7 @@ local function decide()
   elseif not wantsIn then
     row = seatToLeaveOrExtend(row, forSeat)
     if row then admit(row) end
-  elseif row and isSeat(row.state) then
+  elseif row and IS_SEAT[row.state] then
     admit(row)
   elseif forSeat then
     admit(restoredSeat(row))
@@ -209,10 +208,10 @@ local requests, from, verdicts = ARGV[4], 1, {}
 while from <= #requests do
   if from > 1 and usesServerClock then now = now + 1 end -- so that they keep their order
   from = readRequest(requests, from)
-  clearVerdict(verdict)
-  verdict.outcome, verdict.standing, verdict.hadRow, verdict.issued = OUTCOME_ADMITTED, BY_ARRIVAL, true, now
-  verdict.pass = checkPass()
+  clearVerdict()
+  verdictOutcome, verdictStanding, verdictHadRow, verdictIssued = OUTCOME_ADMITTED, BY_ARRIVAL, true, now
+  verdictPass = req.passExpires > 0 and checkPass() or PASS_NONE
   decide()
-  verdicts[#verdicts + 1] = packVerdict(verdict)
+  verdicts[#verdicts + 1] = packVerdict()
 end
 return finish() .. table.concat(verdicts)
