@@ -1,24 +1,23 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"math"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
-const (
-	defaultLimit = 100
-	maxSearch    = 1000
-)
+const defaultLimit = 100
 
 // tableQuery selects rows and columns of a table.
 type tableQuery struct {
@@ -28,13 +27,15 @@ type tableQuery struct {
 	matches func(string) bool
 	// searched and shown are indexes of columns.
 	searched, shown []int
+	// now is the clock that times a search.
+	now func() time.Time
 
 	// total counts the rows that match. It is known once the rows have been read.
 	total int
 }
 
 func (c *call) readTableQuery(table tables.Name) (q *tableQuery, err error) {
-	q = &tableQuery{table: table, limit: math.MaxInt}
+	q = &tableQuery{table: table, limit: math.MaxInt, now: time.Now}
 	if q.offset, err = c.number("offset", 0, "a whole number of at least 0"); err != nil {
 		return nil, err
 	}
@@ -83,75 +84,82 @@ func columnIndexes(query url.Values, parameter string, table tables.Name) (index
 	return indexes, nil
 }
 
-// search returns the test for a cell that the parameter q or regexp asks for, or nil.
-func (c *call) search() (func(string) bool, error) {
-	text, pattern := strings.ToLower(strings.TrimSpace(c.query.Get("q"))), c.query.Get("regexp")
-	// With q, regexp=true or regexp=false says whether q is a pattern.
-	isPattern, err := strconv.ParseBool(pattern)
-	if err == nil && c.query.Has("q") {
-		pattern = ""
-		if isPattern {
-			text, pattern = "", c.query.Get("q")
-		}
-	}
-	switch {
-	case len(text)+len(pattern) > maxSearch:
-		return nil, fail(http.StatusBadRequest, "the search is over %d characters", maxSearch)
-	case text != "" && pattern != "":
-		return nil, fail(http.StatusBadRequest, "q and regexp are both given: want one of them")
-	case text != "":
-		return func(cell string) bool { return strings.Contains(strings.ToLower(cell), text) }, nil
-	case pattern != "":
-		compiled, err := regexp.Compile(pattern)
-		if err != nil {
-			return nil, fail(http.StatusBadRequest, "regexp %.100q: %w", pattern, err)
-		}
-		return compiled.MatchString, nil
-	}
-	return nil, nil
-}
-
 // run returns the selected part of the table. A search has to read all of it.
 func (q *tableQuery) run(ctx context.Context, from *room.Room) (export.Table, error) {
-	offset, limit, skip := q.offset, q.limit, 0
+	offset, limit := q.offset, q.limit
 	if q.matches != nil {
-		offset, limit, skip = 0, math.MaxInt, q.offset
+		offset, limit = 0, math.MaxInt
 	}
 	listing, err := from.List(q.table, offset, limit)
 	if err != nil {
 		return export.Table{}, err
 	}
+	selected := untilDone(ctx, listing.Rows)
+	q.total = listing.Total
+	if q.matches != nil {
+		selected = q.matching(selected, listing.Total)
+	}
 	rows := func(yield func([]any, error) bool) {
-		found := 0
-		for row, err := range listing.Rows {
-			if err == nil {
-				err = ctx.Err()
-			}
+		for row, err := range selected {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !q.selects(row) {
-				continue
-			}
-			found++
-			onPage := found > skip && found-skip <= q.limit
-			if onPage && !yield(pick(row, q.shown), nil) {
+			if !yield(pick(row, q.shown), nil) {
 				return
 			}
-		}
-		q.total = listing.Total
-		if q.matches != nil {
-			q.total = found
 		}
 	}
 	return export.Table{Columns: pick(q.table.Columns(), q.shown), Rows: rows}, nil
 }
 
-func (q *tableQuery) selects(row []any) bool {
-	if q.matches == nil {
-		return true
+// rowSeq is a table's rows. Whoever reads them stops at the first error.
+type rowSeq = iter.Seq2[[]any, error]
+
+// untilDone ends the rows with an error when the caller has gone.
+func untilDone(ctx context.Context, rows rowSeq) rowSeq {
+	return func(yield func([]any, error) bool) {
+		for row, err := range rows {
+			if !yield(row, cmp.Or(err, ctx.Err())) {
+				return
+			}
+		}
 	}
+}
+
+// matching searches all the rows, counts the matches, and yields those within offset and limit.
+// Reading and testing rows count as the search's time. What the consumer does with a match does not.
+func (q *tableQuery) matching(rows rowSeq, length int) rowSeq {
+	return func(yield func([]any, error) bool) {
+		began, read, found := q.now(), 0, 0
+		var consuming time.Duration
+		for row, err := range rows {
+			if err == nil {
+				err = checkPace(q.now().Sub(began)-consuming, read, length)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			read++
+			if !q.selects(row) {
+				continue
+			}
+			found++
+			if found <= q.offset || found-q.offset > q.limit {
+				continue
+			}
+			handedOver := q.now()
+			if !yield(row, nil) {
+				return
+			}
+			consuming += q.now().Sub(handedOver)
+		}
+		q.total = found
+	}
+}
+
+func (q *tableQuery) selects(row []any) bool {
 	return slices.ContainsFunc(q.searched, func(column int) bool { return q.matches(export.Text(row[column])) })
 }
 

@@ -16,23 +16,30 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
+// roomWithVisitors returns a room of one seat, so that all but the first visitor wait.
+func roomWithVisitors(t testing.TB, visitors int) *room.Room {
+	shop := room.New("shop", zap.NewNop())
+	shop.Apply(settings.Config{Given: settings.Given{"mode": {"active"}, "capacity": {"1"}}},
+		room.Host{Storage: &certmagic.FileStorage{Path: t.TempDir()}, Log: zap.NewNop()})
+	t.Cleanup(shop.Close)
+	for range visitors {
+		shop.Visit(&room.Visitor{Cookies: []string{"wr_shop=" + shop.Visit(&room.Visitor{}).Ticket}})
+	}
+	return shop
+}
+
 // A query gets a table or a 400, and nothing else.
 func FuzzTableQuery(f *testing.F) {
 	for _, query := range []string{
 		"offset=1&limit=all&q=pres&column=state&columns=id,position",
 		"regexp=^[0-9]&format=csv&separator=;&filename=a/b",
+		"regexp=(a{2,9}){999}", "q=e&format=pdf&offset=9223372036854775807",
 		"format=xlsx&sheet=a", "format=pdf&orientation=portrait&page_size=a5",
 		"offset=9223372036854775807&limit=9223372036854775807",
 	} {
 		f.Add(query)
 	}
-	shop := room.New("shop", zap.NewNop())
-	shop.Apply(settings.Config{Given: settings.Given{"mode": {"active"}, "capacity": {"1"}}},
-		room.Host{Storage: &certmagic.FileStorage{Path: f.TempDir()}, Log: zap.NewNop()})
-	f.Cleanup(shop.Close)
-	for range 4 {
-		shop.Visit(&room.Visitor{Cookies: []string{"wr_shop=" + shop.Visit(&room.Visitor{}).Ticket}})
-	}
+	shop := roomWithVisitors(f, 4)
 	f.Fuzz(func(t *testing.T, query string) {
 		w := httptest.NewRecorder()
 		r := &http.Request{Method: http.MethodGet, URL: &url.URL{RawQuery: query}}

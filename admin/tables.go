@@ -2,9 +2,10 @@ package admin
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -29,8 +30,12 @@ var contentTypes = map[string]string{
 	"pdf":  "application/pdf",
 }
 
-// documentSlot lets one Excel or PDF file be built at a time, which bounds their memory and CPU.
-var documentSlot = make(chan struct{}, 1)
+// preparing lets one search, Excel file or PDF be worked on at a time. Together they then take one core,
+// and the memory of one.
+var preparing = make(chan struct{}, 1)
+
+// maxWaitToPrepare is longer than a search may take, so that one slow search does not fail the next.
+const maxWaitToPrepare = maxSearchTime + 10*time.Second
 
 func listTable(name tables.Name) func(*call) error {
 	return func(c *call) error {
@@ -42,53 +47,69 @@ func listTable(name tables.Name) func(*call) error {
 		if err != nil {
 			return err
 		}
-		table, err := query.run(c.r.Context(), c.room)
-		if err != nil {
-			return err
-		}
-		now := time.Now().UTC().Format("2006-01-02 15:04:05 UTC")
-		table.Title = fmt.Sprintf("%s: %s at %s", c.room.Name(), name, now)
-
-		out := &download{w: c.w, contentType: contentTypes[format]}
-		if format != "json" || c.query.Has("filename") {
-			out.filename = fileName(c.query.Get("filename"), c.room.Name()+"-"+string(name), format)
-		}
-		switch format {
-		case "json":
-			err = writeJSON(out, table, &query.total)
-		case "csv":
-			err = export.CSV(out, table, c.query.Get("separator"))
-		case "xlsx":
-			err = c.sendDocument(out, func(w io.Writer) error {
-				return export.Excel(w, table, cmp.Or(c.query.Get("sheet"), string(name)))
-			})
-		case "pdf":
-			err = c.sendDocument(out, func(w io.Writer) error {
-				return export.PDF(w, table, c.query.Get("orientation"), c.query.Get("page_size"))
-			})
-		}
-		if err != nil && out.begun {
-			// The status 200 is already sent. Break the connection, so that the client sees the file is incomplete.
-			panic(http.ErrAbortHandler)
-		}
-		return err
+		return c.sendTable(query, format)
 	}
 }
 
-// sendDocument builds the file in memory and frees the slot before sending, so a stalled download blocks no other.
-func (c *call) sendDocument(out io.Writer, build func(io.Writer) error) error {
-	select {
-	case documentSlot <- struct{}{}:
-	case <-c.r.Context().Done():
-		return c.r.Context().Err()
+func (c *call) sendTable(query *tableQuery, format string) error {
+	out := &download{w: c.w, contentType: contentTypes[format]}
+	if format != "json" || c.query.Has("filename") {
+		out.filename = fileName(c.query.Get("filename"), c.room.Name()+"-"+string(query.table), format)
 	}
-	var file bytes.Buffer
+	write := func(w io.Writer) error { return c.writeTable(w, query, format) }
+	var err error
+	if query.matches != nil || format == "xlsx" || format == "pdf" {
+		err = sendPrepared(c.r.Context(), out, time.After(maxWaitToPrepare), write)
+	} else {
+		err = write(out)
+	}
+	if err != nil && out.begun {
+		// The status 200 is already sent. Break the connection, so that the client sees the file is incomplete.
+		panic(http.ErrAbortHandler)
+	}
+	return err
+}
+
+func (c *call) writeTable(w io.Writer, query *tableQuery, format string) error {
+	table, err := query.run(c.r.Context(), c.room)
+	if err != nil {
+		return err
+	}
+	now := time.Now().UTC().Format("2006-01-02 15:04:05 UTC")
+	table.Title = fmt.Sprintf("%s: %s at %s", c.room.Name(), query.table, now)
+	switch format {
+	case "csv":
+		return export.CSV(w, table, c.query.Get("separator"))
+	case "xlsx":
+		return export.Excel(w, table, cmp.Or(c.query.Get("sheet"), string(query.table)))
+	case "pdf":
+		return export.PDF(w, table, c.query.Get("orientation"), c.query.Get("page_size"))
+	}
+	return writeJSON(w, table, &query.total)
+}
+
+// sendPrepared waits for its turn, and writes the whole answer aside before it sends any.
+// So a failure is a clean error, and a stalled download holds up nobody else.
+func sendPrepared(ctx context.Context, out io.Writer, giveUp <-chan time.Time, write func(io.Writer) error) error {
+	select {
+	case preparing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-giveUp:
+		return fail(http.StatusServiceUnavailable, "other searches and exports have kept this node busy for %s: "+
+			"try again, or list the table as JSON or CSV without a search", maxWaitToPrepare)
+	}
+	var answer export.Spool
+	defer answer.Close()
 	err := func() error {
-		defer func() { <-documentSlot }()
-		return build(&file)
+		defer func() { <-preparing }()
+		return write(&answer)
 	}()
+	if errors.Is(err, export.ErrNoSpace) {
+		return fail(http.StatusInsufficientStorage, "%w", err)
+	}
 	if err == nil {
-		_, err = file.WriteTo(out)
+		_, err = io.Copy(out, answer.Reader())
 	}
 	return err
 }

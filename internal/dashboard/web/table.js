@@ -24,6 +24,8 @@ export function tableScreen(context, room, table, isRehearsal) {
   /** @type {Row[]} */
   let rows = [];
   let layout = loadLayout(user, table), offset = 0, typing = 0, loading = new AbortController();
+  // A refused search may have been too slow, and auto-refresh must not keep the server busy with it.
+  let searchRefused = false;
 
   const pageSize = () => (size.value === "all" ? MOST_ROWS : Number(size.value));
   /** @returns {Record<string, string>} */
@@ -32,6 +34,7 @@ export function tableScreen(context, room, table, isRehearsal) {
   /** @returns {Promise<void>} */
   const load = async () => {
     loading.abort();
+    searchRefused = false;
     const own = (loading = new AbortController());
     const query = new URLSearchParams({ ...search(), offset: String(offset), limit: String(pageSize()) });
     try {
@@ -45,8 +48,11 @@ export function tableScreen(context, room, table, isRehearsal) {
     } catch (error) {
       if (own.signal.aborted) return;
       problem.textContent = messageOf(error);
+      if (!(error instanceof Refusal)) return;
       // The rows of another search must not pass for this one's.
-      if (error instanceof Refusal) show([], 0);
+      show([], 0);
+      empty.hidden = true;
+      searchRefused = text.value !== "";
     }
   };
   /** @type {(loaded: Row[], total: number) => void} */
@@ -131,7 +137,8 @@ export function tableScreen(context, room, table, isRehearsal) {
   const problem = h("p", { class: "problem", role: "alert" }), empty = h("p", { class: "empty", hidden: true });
 
   view.arrange(layout);
-  load().then(() => repeat(context.signal, REFRESH_MS, async () => automatic.checked && !document.hidden && load()));
+  const refresh = async () => automatic.checked && !searchRefused && !document.hidden && load();
+  load().then(() => repeat(context.signal, REFRESH_MS, refresh));
   return h("section", { class: "card table", onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && panel.close() },
     h("div", { class: "row toolbar" },
       text, column, checkable("Regexp", isRegexp),
