@@ -164,6 +164,10 @@ func (l lifecycle) Handle(_ context.Context, event caddy.Event) error {
 		l.app.apply(func(r *room.Room) bool { return !r.Started() })
 		return nil
 	}
+	if caddy.Exiting() {
+		l.app.suspend()
+		return nil
+	}
 	active, _ := caddy.ActiveContext().AppIfConfigured(appName) // an error means no rooms
 	if successor, ok := active.(*App); ok {
 		successor.apply(func(*room.Room) bool { return true })
@@ -175,7 +179,8 @@ func (l lifecycle) Handle(_ context.Context, event caddy.Event) error {
 func (a *App) apply(due func(*room.Room) bool) {
 	var applying sync.WaitGroup
 	defer applying.Wait()
-	placements := a.placements()
+	placements, listeners := a.placements()
+	instance, _ := caddy.InstanceID() // all zeros will do, if Caddy's data directory cannot be written
 	for name, d := range a.declared {
 		if d.applied || !due(d.room) {
 			continue
@@ -186,20 +191,34 @@ func (a *App) apply(due func(*room.Room) bool) {
 			Log:        a.log.With(zap.String("room", name)),
 			Emit:       a.emit,
 			Placements: placements[d.room],
+			Instance:   instance.String(),
+			Listeners:  listeners[d.room],
 		}
 		applying.Go(func() { d.room.Apply(d.config, host) })
 		a.warnOfSharedCookie(name, host.Log)
 	}
 }
 
-func (a *App) placements() map[*room.Room][]room.Placement {
-	found := map[*room.Room][]room.Placement{}
-	routes.Walk(a.ctx, func(handler caddyhttp.MiddlewareHandler, match string) {
+// suspend saves the rooms while the listeners still serve.
+// Afterwards, Caddy may wait for open connections until it is killed.
+func (a *App) suspend() {
+	var saving sync.WaitGroup
+	for _, r := range a.Rooms() {
+		saving.Go(r.Suspend)
+	}
+	saving.Wait()
+}
+
+func (a *App) placements() (placements map[*room.Room][]room.Placement, listeners map[*room.Room][]string) {
+	placements, listeners = map[*room.Room][]room.Placement{}, map[*room.Room][]string{}
+	routes.Walk(a.ctx, func(server *caddyhttp.Server, handler caddyhttp.MiddlewareHandler, match string) {
 		if h, ok := handler.(*Handler); ok {
-			found[h.serving.Room] = append(found[h.serving.Room], h.serving.Describe(match))
+			r := h.serving.Room
+			placements[r] = append(placements[r], h.serving.Describe(match))
+			listeners[r] = append(listeners[r], server.Listen...)
 		}
 	})
-	return found
+	return placements, listeners
 }
 
 func (a *App) warnOfSharedCookie(name string, log *zap.Logger) {

@@ -155,9 +155,11 @@ func (c *crowd) newID() (id ID) {
 }
 
 func (c *crowd) restart() {
+	census := c.room.Census(c.now)
 	c.room = nil
 	c.after(restartLength, func() {
 		c.room, c.restarted = NewMemory(c.rules, 2), true
+		c.room.Recover(c.now, census)
 		c.settled = c.now.Add(Settling)
 		c.recovered = c.now.Add(c.rules.Recovery + time.Second)
 		clear(c.lastRequest)
@@ -254,6 +256,6 @@ func (c *crowd) measure() {
 	}
 	if c.room.queue.Count(present) > 0 && c.now >= c.recovered {
 		c.seatsUsed += min(status.Inside, c.rules.Capacity)
-		c.seatsOnOffer += c.rules.Capacity
+		c.seatsOnOffer += c.rules.Capacity - c.room.reservedLocked(c.now).seats()
 	}
 }

@@ -14,6 +14,7 @@ type hold struct {
 	nextRecovery Time
 	lostEpochs   []Epoch   // of the latest lost tables, each of which starts only one recovery
 	restored     perSecond // seats made again from lost tables
+	reserved     reservation
 }
 
 // recoverFrom gives those who held rows in lost tables time to make them again.

@@ -15,6 +15,8 @@ type Memory struct {
 	rules  Rules
 	now    Time // never goes back
 	totals Totals
+	// suspended says that the contents have been saved. See Suspend.
+	suspended bool
 	contents
 }
 

@@ -91,6 +91,7 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	delete(m.passOf, claim.ID)
 	if claim.Epoch != m.epoch {
 		m.hold.restored.add(m.now)
+		m.hold.reserved = m.reservedLocked(m.now).claimedBy(claim)
 	}
 	if !claim.HadRow {
 		return m.newSeatLocked(claim.ID, claim.Joined)

@@ -9,6 +9,9 @@ import (
 func (m *Memory) Visit(now Time, req Request) Verdict {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.suspended {
+		return m.visitSuspendedLocked(now, &req)
+	}
 	m.advanceLocked(now, tuning.VisitBatch)
 	spent := false
 	if req.hasPass() {
@@ -162,7 +165,7 @@ func (m *Memory) canSeatLocked() bool {
 func (m *Memory) freeSeatsLocked() int {
 	free := m.rules.Capacity - m.seats.Len()
 	if free > 0 {
-		free -= m.hold.seatsStillToReturn(m.now, &m.rules)
+		free -= max(m.reservedLocked(m.now).seats(), m.hold.seatsStillToReturn(m.now, &m.rules))
 	}
 	return max(0, free)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -82,6 +83,13 @@ func (c *child) kill() {
 		_ = c.process.Wait()
 		c.process = nil
 	}
+}
+
+// stop is SIGTERM, as from systemd or Docker.
+func (c *child) stop() {
+	_ = c.process.Process.Signal(syscall.SIGTERM) // it may have ended
+	_ = c.process.Wait()
+	c.process = nil
 }
 
 // server is a Caddy process with a backend behind it.

@@ -77,38 +77,6 @@ func TestReloadRejectedAfterItsAppsStartedChangesNothing(t *testing.T) {
 	s.wantCounts(1, 0, 1)
 }
 
-func TestRoomIsEmptiedWhenOffOrGone(t *testing.T) {
-	s := serve(t, site(oneSeat))
-	for _, interlude := range []string{site("mode off"), ":$PORT {\nrespond ok\n}"} {
-		s.insider()
-		s.waiter()
-		s.reload(interlude)
-		s.client().get("/").wantStatus(http.StatusOK)
-		s.reload(site(oneSeat))
-		s.wantCounts(0, 0, 0)
-	}
-}
-
-func TestTicketsRebuildTheRoomAfterKill9(t *testing.T) {
-	s := serve(t, site("mode active; capacity 3; recovery 10s"))
-	stays, late := s.insider(), s.insider()
-	s.insider()
-	first, second := s.waiter(), s.waiter()
-
-	s.restart()
-	second.waitsAt(1)
-	newcomer := s.waiter()
-	stays.enters()
-	first.waitsAt(1)
-	late.enters()
-	s.wantCounts(2, 0, 3)
-
-	eventually(t, "the hold to end", func() bool { return s.status("default").Called == 1 })
-	second.waitsAt(1)
-	newcomer.waitsAt(2)
-	first.enters()
-}
-
 func TestSecretRotation(t *testing.T) {
 	s := newServer(t)
 	s.env = []string{"OLD=" + oldSecret}

@@ -20,6 +20,7 @@ type Storage interface {
 	Load(ctx context.Context, key string) ([]byte, error)
 	Store(ctx context.Context, key string, value []byte) error
 	Delete(ctx context.Context, key string) error
+	List(ctx context.Context, path string, recursive bool) ([]string, error)
 	Lock(ctx context.Context, name string) error
 	Unlock(ctx context.Context, name string) error
 }
@@ -105,16 +106,52 @@ func (f *File[T]) writeUnsaved() error {
 
 // Create saves the value, unless another instance on the same storage was first. It returns the one that stands.
 func (f *File[T]) Create(ctx context.Context, storage Storage, value T) (T, error) {
-	return limited(ctx, func(ctx context.Context) (stands T, err error) {
-		if err := storage.Lock(ctx, f.Key); err != nil {
-			return stands, err
-		}
-		defer func() { err = errors.Join(err, storage.Unlock(context.WithoutCancel(ctx), f.Key)) }()
+	return f.locked(ctx, storage, func(ctx context.Context) (T, error) {
 		if stored, err := f.load(ctx, storage); !errors.Is(err, fs.ErrNotExist) {
 			return stored, err
 		}
 		return value, storage.Store(ctx, f.Key, f.format.Encode(value))
 	})
+}
+
+// Take loads the record and deletes it, so that only one instance ever gets it.
+func (f *File[T]) Take(ctx context.Context, storage Storage) (T, error) {
+	return f.locked(ctx, storage, func(ctx context.Context) (T, error) {
+		stored, err := f.load(ctx, storage)
+		if err != nil {
+			return stored, err
+		}
+		return stored, storage.Delete(ctx, f.Key)
+	})
+}
+
+func (f *File[T]) locked(ctx context.Context, storage Storage, call func(context.Context) (T, error)) (T, error) {
+	return limited(ctx, func(ctx context.Context) (value T, err error) {
+		if err := storage.Lock(ctx, f.Key); err != nil {
+			return value, err
+		}
+		defer func() { err = errors.Join(err, storage.Unlock(context.WithoutCancel(ctx), f.Key)) }()
+		return call(ctx)
+	})
+}
+
+// Delete removes the record, if there is one.
+func (f *File[T]) Delete(ctx context.Context, storage Storage) error {
+	_, err := limited(ctx, func(ctx context.Context) (any, error) { return nil, storage.Delete(ctx, f.Key) })
+	return unlessMissing(err)
+}
+
+// List returns the keys in a folder, which need not exist.
+func List(ctx context.Context, storage Storage, folder string) ([]string, error) {
+	keys, err := limited(ctx, func(ctx context.Context) ([]string, error) { return storage.List(ctx, folder, false) })
+	return keys, unlessMissing(err)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // SetAside moves a damaged record to a key of its own, for the operator to look at, and returns that key.

@@ -11,6 +11,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
@@ -31,6 +32,9 @@ func (r *Room) statusOf(s *state) (observe.Status, error) {
 	status.ConditionalPages = countConditionalPages(s.host.Placements)
 	if s.link != nil {
 		status.Store = s.link.Status()
+	}
+	if s != offState && r.keeper.Overlapping() {
+		status.Warnings = append(status.Warnings, restart.OverlapWarning)
 	}
 	return status, nil
 }

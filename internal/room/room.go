@@ -16,14 +16,15 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/secret"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
-// startTimeout is how long a request waits for a new room's first Apply. It is
-// longer than records.Timeout. A room that is still not up lets everyone through.
-const startTimeout = 5 * time.Second
+// startTimeout is how long a request waits for a new room's first Apply. That is longer than
+// storage can delay it, and than restoring the largest room takes. A room that is still not up lets everyone through.
+const startTimeout = 20 * time.Second
 
 // Host is what a room needs of the running Caddy.
 type Host struct {
@@ -33,6 +34,9 @@ type Host struct {
 	Emit func(name string, data map[string]any)
 	// Placements are where the config has the room.
 	Placements []Placement
+	// Instance and Listeners tell this Caddy from others on the same storage. See restart.Setup.
+	Instance  string
+	Listeners []string
 }
 
 // Room is one named room. It does nothing until Apply, so a config that is only
@@ -44,6 +48,7 @@ type Room struct {
 	name     string
 	observer *observe.Observer
 	runner   tables.Runner
+	keeper   *restart.Keeper // nil until the room has started
 
 	state           atomic.Pointer[state] // nil until Apply or Close
 	started, closed chan struct{}
@@ -121,12 +126,24 @@ func (r *Room) linkTo(config *settings.Config) *cluster.Link {
 	return cluster.NewLink(config.Store, r.name, r.Live, r.observer)
 }
 
+// Suspend saves the room for the next start, as Caddy exits. The room gives no seat afterwards.
+func (r *Room) Suspend() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.keeper != nil {
+		r.keeper.Stop(true)
+	}
+}
+
 // Close empties the room. Handlers of an old config that still hold it let everyone through.
 func (r *Room) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.Live.Stop()
-	r.runner.Configure(&offState.Settings, nil)
+	if r.keeper != nil {
+		r.keeper.Stop(false)
+	}
+	r.runner.Stop()
 	r.replace(offState)
 	close(r.closed)
 }

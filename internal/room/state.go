@@ -11,6 +11,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
@@ -62,8 +63,26 @@ func (r *Room) enforce(loaded *load, record live.Record) {
 	if next.link != nil {
 		next.link.Configure(&next.Settings, &next.config, next.host.Log)
 	}
-	next.tables = r.runner.Configure(&next.Settings, next.node())
+	r.runner.Configure(&next.Settings, next.node())
+	r.keepRecords(loaded)
+	next.tables = r.runner.Current()
 	r.replace(next)
+}
+
+// keepRecords takes over from the room's last run the first time, which is before any visitor is served.
+func (r *Room) keepRecords(loaded *load) {
+	setup := restart.Setup{
+		Storage:   loaded.host.Storage,
+		Log:       loaded.host.Log,
+		Instance:  loaded.host.Instance,
+		Listeners: loaded.host.Listeners,
+		HasStore:  loaded.link != nil,
+	}
+	if r.keeper == nil {
+		r.keeper = restart.Start(r.name, &r.runner, setup)
+	} else {
+		r.keeper.Configure(setup)
+	}
 }
 
 func (s *state) botsAfter(previous *state) *crawlers.Ranges {

@@ -22,13 +22,7 @@ const (
 
 // Clear empties the tables and voids every ticket so far.
 func (r *Room) Clear(by string) (warning string, err error) {
-	return r.Live.Clear(by, func() (admission.Time, error) {
-		s := r.current()
-		if s.tables == nil {
-			return s.now(), nil
-		}
-		return s.tables.Clear(clock.Now())
-	})
+	return r.Live.Clear(by, r.runner.Clear)
 }
 
 // Remove drops the rows of these identities from the given tables, and returns those that had none.

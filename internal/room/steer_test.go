@@ -44,7 +44,10 @@ func asOperator(t *testing.T, test func(o *operator)) {
 func (o *operator) load(options string) {
 	core, logs := observer.New(zap.InfoLevel)
 	o.logs = logs
-	o.room.Apply(configOf(options), Host{Storage: o.storage, Log: zap.New(core), Emit: func(name string, _ map[string]any) { o.events <- name }})
+	o.room.Apply(configOf(options), Host{
+		Storage: o.storage, Log: zap.New(core), Instance: "this", Listeners: []string{":443"},
+		Emit: func(name string, _ map[string]any) { o.events <- name },
+	})
 }
 
 func (o *operator) restart(options string) {
@@ -204,20 +207,6 @@ func TestBacklogAlertDoesNotFlap(t *testing.T) {
 		o.load("mode active capacity 1 backlog_alert 10")
 		hold(7, 12*time.Second, "waiting_room_backlog_cleared")
 		hold(9, 20*time.Second, "")
-	})
-}
-
-func TestTurningTheRoomOffAndOnStartsNoRecovery(t *testing.T) {
-	asOperator(t, func(o *operator) {
-		o.load("mode active capacity 1")
-		o.room.Visit(&Visitor{})
-		waiter := withTicket(o.room.Visit(&Visitor{}))
-		for _, mode := range []string{"off", "monitor", "active"} {
-			o.set(`{"mode":"` + mode + `"}`)
-		}
-		if got := o.room.Visit(waiter).Outcome; got != "admitted" {
-			o.Errorf("an empty room answered %s", got)
-		}
 	})
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
 
-// Visitor is called with a handler, and in words the conditions under which a request reaches it.
-type Visitor func(handler caddyhttp.MiddlewareHandler, match string)
+// Visitor is called with a handler, its server, and in words the conditions under which a request reaches it.
+type Visitor func(server *caddyhttp.Server, handler caddyhttp.MiddlewareHandler, match string)
 
 // Walk visits every HTTP handler of a provisioned config.
 func Walk(ctx caddy.Context, visit Visitor) {
@@ -23,17 +23,17 @@ func Walk(ctx caddy.Context, visit Visitor) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(httpApp.Servers)) {
 		server := httpApp.Servers[name]
-		visit.walk(server.Routes, "on "+strings.Join(server.Listen, " "))
+		visit.walk(server, server.Routes, "on "+strings.Join(server.Listen, " "))
 		if server.Errors != nil {
-			visit.walk(server.Errors.Routes, "in handle_errors")
+			visit.walk(server, server.Errors.Routes, "in handle_errors")
 		}
 		for _, name := range slices.Sorted(maps.Keys(server.NamedRoutes)) {
-			visit.walk(caddyhttp.RouteList{*server.NamedRoutes[name]}, "in the named route "+name)
+			visit.walk(server, caddyhttp.RouteList{*server.NamedRoutes[name]}, "in the named route "+name)
 		}
 	}
 }
 
-func (visit Visitor) walk(routes caddyhttp.RouteList, within string) {
+func (visit Visitor) walk(server *caddyhttp.Server, routes caddyhttp.RouteList, within string) {
 	for _, route := range routes {
 		match := within
 		if len(route.MatcherSets) > 0 {
@@ -41,9 +41,9 @@ func (visit Visitor) walk(routes caddyhttp.RouteList, within string) {
 		}
 		for _, handler := range route.Handlers {
 			if subroute, ok := handler.(*caddyhttp.Subroute); ok {
-				visit.walk(subroute.Routes, match)
+				visit.walk(server, subroute.Routes, match)
 			} else {
-				visit(handler, match)
+				visit(server, handler, match)
 			}
 		}
 	}

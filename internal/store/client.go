@@ -38,6 +38,7 @@ type view struct {
 	epoch         admission.Epoch
 	crowded       bool
 	lastEndedStay admission.Time
+	census        admission.Census // of an active room
 	// offset is the tables' clock less the callers'. It is the store's, unless that has been set back.
 	offset time.Duration
 }
@@ -112,8 +113,12 @@ func (t *tableClient) Tick(at admission.Time) (more bool) {
 	if t.touches.due(at) {
 		t.sendTouches(at)
 	}
-	_, reply, _ := t.call(at, "tick") // the node has noted a failure
-	return len(reply) > 0
+	sent := t.view.Load().census
+	_, reply, _ := t.call(at, "tick", encode((*codec).census, sent)) // the node has noted a failure
+	if len(reply) > 1 {
+		t.keepCensus(&sent, reply[1])
+	}
+	return len(reply) > 0 && reply[0] == "more"
 }
 
 // Clear works like admission.Memory.Clear.

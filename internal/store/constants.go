@@ -97,6 +97,7 @@ func luaConstants() map[string]any {
 		"FRONT":      admission.Front,
 
 		"LEAVE_GRACE":   admission.LeaveGrace,
+		"MAX_KEEP":      admission.MaxKeep,
 		"MAX_WAITERS":   admission.MaxWaiters,
 		"MAX_REHEARSED": admission.MaxRehearsed,
 
@@ -109,6 +110,7 @@ func luaConstants() map[string]any {
 		"COUNTED_SECONDS":      tuning.CountedSeconds,
 		"MAX_LOST_EPOCHS":      tuning.MaxLostEpochs,
 		"MAX_RETURN_WINDOW":    tuning.MaxReturnWindow,
+		"CENSUS_STEPS":         tuning.CensusSteps,
 		"LOTS":                 tuning.Lots,
 		"PASS_LEAD":            tuning.PassLead,
 		"TURNOVERS_REMEMBERED": tuning.TurnoversRemembered,

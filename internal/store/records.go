@@ -28,6 +28,8 @@ var layouts = []layout{
 	inTable("StatusCounts", (*codec).statusCounts),
 	inTable("RehearsalTouch", (*codec).rehearsalTouch),
 	inTable("Span", (*codec).span),
+	inTable("CensusHead", (*codec).censusHead), // this and the next are in census.go
+	inTable("SeatGroup", (*codec).seatGroup),
 	inTable("Report", (*codec).report), // this and the next are in sync.go
 	inTable("News", (*codec).news),
 }

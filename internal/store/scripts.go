@@ -18,9 +18,9 @@ import (
 var luaFiles embed.FS
 
 var (
-	visitScript     = script("numbers state rows rates hold flow seats queue stay visit")
-	activeScript    = script("numbers state rows rates hold flow seats queue stay active upkeep")
-	rehearsalScript = script("numbers state rows rates hold flow rehearsal upkeep")
+	visitScript     = script("numbers state rows rates reserved hold flow seats queue stay visit")
+	activeScript    = script("numbers state rows rates reserved hold flow seats queue stay census active upkeep")
+	rehearsalScript = script("numbers state rows rates reserved hold flow rehearsal upkeep")
 	syncScript      = script("numbers sync")
 	publishScript   = script("publish")
 	alertScript     = script("alert")

@@ -3,9 +3,7 @@
 package tables
 
 import (
-	"math/rand/v2"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -33,108 +31,34 @@ type Tables interface {
 	Totals() admission.Totals
 }
 
-// successive tables can take over from each other, when a reload changes the store. Rehearsals cannot.
-type successive interface {
+// activeTables are those of an active room, which can take over from tables that were lost.
+type activeTables interface {
+	Tables
+	Census(now admission.Time) admission.Census
+	Recover(now admission.Time, lost admission.Census)
 	HandOver() admission.Epoch
 	TakeOver(now admission.Time, lost admission.Epoch)
 }
 
 const tickInterval = 100 * time.Millisecond
 
-// Running is one life of the tables, with the goroutine that expires their rows
+// Running is the tables that visitors go to now, with the goroutine that expires their rows
 // and gives turns when no request does.
 type Running struct {
 	Tables
-	mode  settings.Mode
-	node  *store.Node     // nil in memory
-	epoch admission.Epoch // of an active room in memory
+	mode settings.Mode
+	node *store.Node // nil in memory
 	// settled is when admission.Settling is over.
 	settled admission.Time
 	stop    chan struct{}
 }
 
-// Runner owns a room's tables through changes of its mode and store. The zero value has none.
-// It is safe for concurrent use.
-type Runner struct {
-	open openRequests
-
-	mu      sync.Mutex
-	current *Running // nil when the mode is off
-	// ended and endedTotals are of the tables that came before.
-	ended       admission.Epoch
-	endedTotals admission.Totals
-}
-
-// Configure returns the tables for these rules, or nil if the mode is off. They are the same
-// tables as before, with every seat and place, unless the mode or the node has changed.
-func (r *Runner) Configure(in *settings.Settings, node *store.Node) *Running {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	previous, rules := r.current, in.Rules
-	if previous != nil && previous.mode == settings.Active && in.Mode != settings.Active {
-		r.ended = previous.epoch
+func start(tables Tables, mode settings.Mode, node *store.Node, open *openRequests) *Running {
+	r := &Running{
+		Tables: tables, mode: mode, node: node, settled: clock.Now().Add(admission.Settling), stop: make(chan struct{}),
 	}
-	rules.Ended = r.ended
-	if previous != nil && previous.mode == in.Mode && previous.node == node {
-		previous.Configure(rules)
-		return previous
-	}
-
-	r.current = nil
-	if in.Mode != settings.Off {
-		r.current = newRunning(in.Mode, rules, node)
-		r.current.takeOver(previous)
-		go r.current.tick(&r.open)
-	}
-	if previous != nil {
-		close(previous.stop)
-		r.endedTotals = sum(r.endedTotals, previous.Totals())
-	}
-	return r.current
-}
-
-// Totals count over all the tables that the room has had.
-func (r *Runner) Totals() admission.Totals {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.current == nil {
-		return r.endedTotals
-	}
-	return sum(r.endedTotals, r.current.Totals())
-}
-
-func sum(a, b admission.Totals) admission.Totals {
-	return admission.Totals{Abandoned: a.Abandoned + b.Abandoned, MissedTurns: a.MissedTurns + b.MissedTurns}
-}
-
-func newRunning(mode settings.Mode, rules admission.Rules, node *store.Node) *Running {
-	r := &Running{mode: mode, node: node, settled: clock.Now().Add(admission.Settling), stop: make(chan struct{})}
-	switch {
-	case node != nil && mode == settings.Monitor:
-		r.Tables = node.Rehearsal(rules)
-	case node != nil:
-		r.Tables = node.Tables(rules)
-	case mode == settings.Monitor:
-		r.Tables = admission.NewRehearsal(rules)
-	default:
-		r.epoch = admission.Epoch(rand.Uint64())
-		r.Tables = admission.NewMemory(rules, r.epoch)
-	}
+	go r.tick(open)
 	return r
-}
-
-func (r *Running) takeOver(previous *Running) {
-	if previous == nil {
-		return
-	}
-	from, wasActive := previous.Tables.(successive)
-	to, isActive := r.Tables.(successive)
-	if !wasActive || !isActive {
-		return
-	}
-	if lost := from.HandOver(); lost != 0 {
-		to.TakeOver(clock.Now(), lost)
-	}
 }
 
 // AwaitSettled keeps a request without a ticket pending while the tables are very new.

@@ -44,6 +44,9 @@ const (
 	PassLead = 200 * 365 * 24 * time.Hour
 )
 
+// CensusSteps is the number of spans of time into which a census groups the seats, by their expiry.
+const CensusSteps = 32
+
 // The measurements behind the estimated wait.
 const (
 	// The mean time in a seat is taken over so many times the capacity in stays,

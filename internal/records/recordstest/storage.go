@@ -4,6 +4,8 @@ package recordstest
 import (
 	"context"
 	"io/fs"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -65,6 +67,17 @@ func (s *Storage) Delete(_ context.Context, key string) error {
 		s.records.Delete(key)
 	}
 	return err
+}
+
+// List is as Caddy's, but always recursive.
+func (s *Storage) List(_ context.Context, path string, _ bool) (keys []string, _ error) {
+	for key := range s.records.Range {
+		if strings.HasPrefix(key.(string), path+"/") {
+			keys = append(keys, key.(string))
+		}
+	}
+	slices.Sort(keys)
+	return keys, s.err()
 }
 
 // Lock locks nothing.

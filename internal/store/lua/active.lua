@@ -2,8 +2,11 @@
 
 local operations = {}
 
-function operations.tick()
-  if advance(TICK_BATCH) then return {'more'} end
+-- Takes the node's last census, and returns a new one.
+function operations.tick(census)
+  recoverFromCensus(census)
+  local more = advance(TICK_BATCH)
+  return {more and 'more' or '', takeCensus()}
 end
 
 local function applyTouch()

@@ -19,16 +19,15 @@ local function recoverFrom(lost)
   end
 end
 
-if endedEpoch then noteLostEpoch(endedEpoch) end
 -- A node that knew the lost tables need not wait for a ticket to tell of them.
 if knownCrowded and knownEpoch ~= epoch then recoverFrom(knownEpoch) end
 
 local function freeSeats()
   local free = capacity - size[INSIDE] - size[CALLED]
   if free <= 0 then return 0 end
-  if now >= nextRecovery or recovery <= 0 then return free end
-  local stillToReturn = sum('restored', min(recovery / 2, MAX_RETURN_WINDOW))
-  return max(0, free - stillToReturn)
+  local stillToReturn = 0
+  if now < nextRecovery and recovery > 0 then stillToReturn = sum('restored', min(recovery / 2, MAX_RETURN_WINDOW)) end
+  return max(0, free - max(seatsIn(reservation()), stillToReturn))
 end
 
 local function canSeat()

@@ -63,7 +63,10 @@ local function restoredSeat(stalePlace)
     delete(stalePlace)
     call('HDEL', KEYS[COUNTS], PASS_OF .. req.id)
   end
-  if req.fromLostTables then countEvent('restored') end
+  if req.fromLostTables then
+    countEvent('restored')
+    claimReservedSeat(req.seatUntil)
+  end
   if not req.hadRow then return newSeat(req.id, req.joined) end
   local row = blankSeat(req.id, req.joined)
   row.state, row.entered, row.lastSeen, row.ticketsLapse = INSIDE, req.entered, req.madeAt, placesLapse()

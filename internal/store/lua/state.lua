@@ -42,8 +42,6 @@ else
   epoch = clock
   dropRows()
 end
--- Of tables that were emptied on purpose, sync.lua leaves only the epoch.
-local endedEpoch = stored and #stored == NUMBER_SIZE and unpackNumber(stored)
 
 unpackRules(rules)
 clearedAt = max(clearedAt, rulesClearedAt)

@@ -8,7 +8,7 @@ local function empty()
   dropRows()
   holdUntil, lastCheckIn, nextRecovery = 0, 0, 0
   joinsRotateAt, tokensTaken, tokensAsOf, saturatedUntil = 0, 0, 0, 0
-  counters = {}
+  counters, reserved = {}, nil
   resetFlow()
 end
 

@@ -1,0 +1,186 @@
+package admission
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+// Suspend takes everything out of the tables, and returns it for [ResumeMemory].
+// From then on the room decides by tickets alone, and gives no seat, so that what was saved stays true.
+func (m *Memory) Suspend(now Time) []byte {
+	m.mu.Lock()
+	saved := &Memory{epoch: m.epoch, now: max(m.now, now), contents: m.contents}
+	m.contents, m.suspended = newContents(&m.rules), true
+	m.mu.Unlock()
+
+	const bytesPerWaiter = 41
+	c := &snapshotCodec{data: make([]byte, 0, bytesPerWaiter*saved.queue.Len()+1<<20)}
+	c.memory(saved)
+	return c.data
+}
+
+// visitSuspendedLocked renews no seat's ticket, since the saved row would then expire before it.
+func (m *Memory) visitSuspendedLocked(now Time, req *Request) Verdict {
+	verdict := Afar{Rules: &m.rules, Epoch: m.epoch}.Guess(now, req, Waiting)
+	if verdict.Claim.SeatUntil != 0 {
+		verdict.Claim, verdict.Renew = req.Claim, false
+	}
+	return verdict
+}
+
+// ResumeMemory returns the room that was suspended, with its epoch. The same bytes must not be resumed twice.
+func ResumeMemory(rules Rules, now Time, suspended []byte) (*Memory, error) {
+	m := NewMemory(rules, 0)
+	c := &snapshotCodec{data: suspended, reading: true}
+	c.memory(m)
+	if err := c.finish(); err != nil {
+		return nil, err
+	}
+	// A turn must not run out while nobody could take it.
+	downtime := max(0, now.Sub(m.now))
+	for _, row := range m.seats.Slice(0, m.seats.Len()) {
+		if row.State == called {
+			row.At = row.At.Add(downtime)
+			m.seats.Put(row)
+		}
+	}
+	return m, nil
+}
+
+// Voided returns the passes that are spent and the tickets that are void, for [Memory.Void]. It is empty if none are.
+func (m *Memory) Voided() []byte {
+	c := new(snapshotCodec)
+	for row := range rowsOf(m, &m.voided) {
+		codeRow(c, &row, nil)
+	}
+	return c.data
+}
+
+// Void adds what was void in lost tables.
+func (m *Memory) Void(voided []byte) error {
+	c := &snapshotCodec{data: voided, reading: true}
+	for len(c.data) > 0 {
+		var row table.Row[struct{}]
+		codeRow(c, &row, nil)
+		if c.damaged {
+			break
+		}
+		m.mu.Lock()
+		earlier, _ := m.voided.Get(row.ID)
+		m.voidLocked(row.ID, max(row.Since, earlier.Since), row.At)
+		m.mu.Unlock()
+	}
+	return c.finish()
+}
+
+// The methods below are the layout of a snapshot, for writing and reading alike. It is a stored
+// format: a change needs a new version in internal/restart, which must still read this one.
+
+func (c *snapshotCodec) memory(m *Memory) {
+	code(c, &m.epoch)
+	code(c, &m.now)
+	codeTable(c, &m.seats, c.seat)
+	codeTable(c, &m.queue, c.waiter)
+	codeTable(c, &m.voided, nil)
+	codeMap(c, &m.passOf, c.id, c.id)
+	codeMap(c, &m.cookieless, c.address, func(n *int) { code(c, n) })
+
+	c.perSecond(&m.ticketsOut)
+	c.perSecond(&m.rates.entries)
+	c.floats(&m.rates.turns.taken)
+	code(c, &m.rates.turns.asOf)
+	code(c, &m.joins.rotateAt)
+	for _, joins := range []*map[Address][]Time{&m.joins.current, &m.joins.previous} {
+		codeMap(c, joins, c.address, func(times *[]Time) { codeSlice(c, times, func(t *Time) { code(c, t) }) })
+	}
+	c.hold(&m.hold)
+	code(c, &m.flow.asOf)
+	c.floats(&m.flow.seatSeconds, &m.flow.stays, &m.flow.departures, &m.flow.waiterSeconds)
+}
+
+func (c *snapshotCodec) seat(s *seat) {
+	code(c, &s.joined, &s.entered, &s.lastSeen, &s.placeSince, &s.extendedUntil, &s.ticketsLapse)
+	c.address(&s.address)
+	c.byte((*uint8)(&s.cookie))
+	c.flag(&s.leaving)
+}
+
+func (c *snapshotCodec) waiter(w *waiter) {
+	code(c, &w.joined)
+	c.flag(&w.missedTurn)
+}
+
+func (c *snapshotCodec) hold(h *hold) {
+	code(c, &h.until, &h.lastCheckIn, &h.nextRecovery)
+	codeSlice(c, &h.lostEpochs, func(e *Epoch) { code(c, e) })
+	c.perSecond(&h.restored)
+	codeSlice(c, (*[]SeatGroup)(&h.reserved), func(group *SeatGroup) {
+		code(c, &group.Expires)
+		code(c, &group.Count)
+	})
+}
+
+func (c *snapshotCodec) perSecond(p *perSecond) {
+	for i := range p {
+		code(c, &p[i].second)
+		code(c, &p[i].count)
+	}
+}
+
+func (c *snapshotCodec) address(a *Address) { code(c, a) }
+
+func codeRow[V any](c *snapshotCodec, row *table.Row[V], value func(*V)) {
+	c.id(&row.ID)
+	code(c, &row.Since, &row.At)
+	c.byte((*uint8)(&row.State))
+	c.damaged = c.damaged || row.State > 1
+	if value != nil {
+		value(&row.Value)
+	}
+}
+
+func codeTable[V any](c *snapshotCodec, t *table.Table[V], value func(*V)) {
+	length := c.length(t.Len())
+	if !c.reading {
+		for offset := 0; offset < length; offset += MaxPage {
+			rows := t.Slice(offset, MaxPage)
+			for i := range rows {
+				codeRow(c, &rows[i], value)
+			}
+		}
+		return
+	}
+	var row table.Row[V]
+	for range length {
+		codeRow(c, &row, value)
+		if c.damaged {
+			return
+		}
+		t.Put(row)
+	}
+}
+
+func codeSlice[T any](c *snapshotCodec, list *[]T, element func(*T)) {
+	length := c.length(len(*list))
+	if c.reading && length > 0 {
+		*list = make([]T, length)
+	}
+	for i := range *list {
+		element(&(*list)[i])
+	}
+}
+
+func codeMap[K comparable, V any](c *snapshotCodec, m *map[K]V, key func(*K), value func(*V)) {
+	keys := slices.Collect(maps.Keys(*m))
+	codeSlice(c, &keys, key)
+	if *m == nil && len(keys) > 0 {
+		*m = map[K]V{}
+	}
+	for _, k := range keys {
+		v := (*m)[k]
+		value(&v)
+		(*m)[k] = v
+	}
+}

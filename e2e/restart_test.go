@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// fullHouse is a room of three with two waiting, and one ticket revoked.
+type fullHouse struct {
+	*server
+	config         string
+	insiders, line []*client
+	revoked        *client
+}
+
+func newFullHouse(t *testing.T, options string) *fullHouse {
+	config := site("mode active; capacity 3; refresh 3s; " + options)
+	h := &fullHouse{server: serve(t, config), config: config}
+	h.revoked = h.insider()
+	h.admin(http.MethodDelete, "/default/inside/"+h.revoked.id()+"?revoke=true").wantStatus(http.StatusNoContent)
+	h.insiders = []*client{h.insider(), h.insider(), h.insider()}
+	h.line = []*client{h.waiter(), h.waiter()}
+	return h
+}
+
+// hasCensus reports whether the storage has a census with so many waiting.
+func (s *server) hasCensus(waiting int) bool {
+	return slices.ContainsFunc(s.stored("waiting_room/default/runs/*.census.json"), func(file string) bool {
+		census, _ := os.ReadFile(file)
+		return strings.Contains(string(census), fmt.Sprintf(`"waiting":%d,`, waiting))
+	})
+}
+
+func (h *fullHouse) awaitCensus() {
+	eventually(h.T, "a census", func() bool {
+		return h.hasCensus(len(h.line)) && (h.store != nil || len(h.stored("waiting_room/default/runs/*.voided")) == 1)
+	})
+}
+
+// standsAsBefore lets newcomers come before anyone who was there.
+func (h *fullHouse) standsAsBefore() {
+	h.Helper()
+	for range 10 {
+		h.client().get("/").wantStatus(http.StatusTooManyRequests)
+	}
+	h.line[1].get("/").wantStatus(http.StatusTooManyRequests)
+	h.line[0].waitsAt(1)
+	h.line[1].waitsAt(2)
+	h.revoked.waitsAt(3)
+	for _, insider := range h.insiders {
+		insider.enters()
+	}
+	h.wantCounts(3, 0, 3)
+}
+
+func (s *server) holdSeconds() int {
+	return decode[struct {
+		Hold int `json:"hold_seconds"`
+	}](s.admin(http.MethodGet, "/default")).Hold
+}
+
+func TestCleanRestartIsNoEvent(t *testing.T) {
+	h := newFullHouse(t, "")
+	h.stop()
+	h.restart()
+	h.wantCounts(3, 0, 2)
+	h.line[1].waitsAt(2)
+	wantEqual(t, "hold_seconds", h.holdSeconds(), 0)
+	h.standsAsBefore()
+}
+
+func TestSeatsAreKeptFreeAfterKill9(t *testing.T) {
+	h := newFullHouse(t, "recovery 2s")
+	h.awaitCensus()
+	h.restart()
+	eventually(t, "the hold to end", func() bool { return h.holdSeconds() == 0 })
+	h.standsAsBefore()
+	h.freeSeat()
+	eventually(t, "a turn", func() bool { return h.status("default").Called == 1 })
+	h.line[0].enters()
+}
+
+func TestRoomComesBackFromAnotherMode(t *testing.T) {
+	h := newFullHouse(t, "")
+	for _, mode := range []string{"monitor", "off"} {
+		h.set(fmt.Sprintf(`{"mode":%q}`, mode))
+		h.line[1].enters()
+		h.wantCounts(0, 0, 0)
+		h.set(`{"mode":"active"}`)
+		h.standsAsBefore()
+	}
+}
+
+func TestRoomComesBackAfterAConfigWithoutIt(t *testing.T) {
+	h := newFullHouse(t, "")
+	h.reload(":$PORT {\nrespond ok\n}")
+	h.client().get("/").wantStatus(http.StatusOK)
+	h.reload(h.config)
+	h.standsAsBefore()
+}
+
+func TestStartingTheNewProcessFirstIsSafeAndLoud(t *testing.T) {
+	h := newFullHouse(t, "")
+	h.awaitCensus()
+	old := h.child
+	t.Cleanup(old.kill)
+	h.child = child{}
+	h.restart()
+	for range 40 { // the kernel shares these between the two
+		h.client().get("/").wantStatus(http.StatusTooManyRequests)
+	}
+	eventually(t, "both to warn", func() bool { return h.logged("another Caddy process") == 2 })
+	wantContains(t, h.admin(http.MethodGet, "/default").text, "stop the old before")
+	old.stop()
+	h.standsAsBefore()
+}
+
+// It runs apart from the browsers, as the other tests of a store do.
+func TestSeatsAreKeptFreeWhenTheStoreRestartsEmpty(t *testing.T) {
+	store := newStore(t)
+	c := newCluster(t, 1, store.options())
+	node := c.nodes[0]
+	c.fill()
+	eventually(t, "a census", func() bool { return node.hasCensus(len(c.line)) })
+	store.kill()
+	store.start()
+	eventually(t, "a hold", func() bool { return node.storeStatus().Up && node.holdSeconds() > 0 })
+	eventually(t, "the hold to end", func() bool {
+		for _, waiter := range c.line {
+			c.get(waiter).wantStatus(http.StatusTooManyRequests)
+		}
+		return node.holdSeconds() == 0
+	})
+	c.holds()
+	c.turnsOver()
+}
+
+func TestLeaveAndExtendWorkInsideHandleErrors(t *testing.T) {
+	s := serve(t, site(oneSeat, `@gone path /pay /thanks
+		error @gone 404
+		handle_errors {
+			waiting_room {
+				extend /pay 30m
+				leave /thanks
+			}
+			respond "A page of the app" 200
+		}`))
+	in := s.insider()
+	secondsLeft := func() float64 {
+		seat := s.list("inside").Rows[0]
+		return seat.ExpiresAt.Sub(seat.LastSeen).Seconds()
+	}
+	in.get("/pay").wantStatus(http.StatusOK)
+	wantEqual(t, "extended", secondsLeft() > 1700, true)
+	in.get("/thanks").wantStatus(http.StatusOK)
+	wantEqual(t, "leaving", secondsLeft() < 15, true)
+}
