@@ -105,7 +105,7 @@ func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 		"verified_bots yes":              `verified_bots "yes": want on or off`,
 		"store redis://:hunter2@a":       `store needs a secret`,
 		"store hunter2@a:6379":           `store of 14 characters: want a valkey://`,
-		"on_store_error fail":            `on_store_error "fail": want open or closed`,
+		"on_store_error fail":            `on_store_error "fail": want open, closed or share`,
 		"opens_at 2030-05-17T10:00:00":   `opens_at "2030-05-17T10:00:00": want a time with its zone, such as 2030-05-17T10:00:00+02:00`,
 		"opens_at 2030-05-17 10:00":      `want a time with its zone`,
 		"opens_at 9999-05-17T10:00:00Z":  `want a time with its zone`,

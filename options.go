@@ -69,7 +69,8 @@ type RoomOptions struct {
 	// The URL of a Valkey or Redis through which several Caddys share the room. It needs a secret.
 	// {env.X} and {file.P} work. Without it, the tables are in memory.
 	Store string `json:"store,omitempty"`
-	// When the store has been down for 5 s, open lets everyone in, and closed only insiders. Default: open.
+	// When the store has been down for 5 s, open lets everyone in, closed only insiders, and share
+	// also this node's part of the room's last rate. Default: open.
 	OnStoreError string `json:"on_store_error,omitempty"`
 }
 

@@ -122,6 +122,11 @@ func TestCluster(t *testing.T) {
 		"offline":  changeDuringAnOutageKeepsTheOthersChanges,
 		"sentinel": sentinelFailoverKeepsTheRoom,
 		"cluster":  roomRunsOnACluster,
+		"acl":      documentedACLIsEnoughAndDeniesFlushing,
+		"slow":     slowStoreIsAWarningAndOpensNothing,
+		"share":    nodeThatIsCutOffAdmitsItsShare,
+		"stricter": stricterLimitsApplyWhileNodesDisagree,
+		"opening":  nodeWithoutTheOpeningWaitsForIt,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -277,6 +282,21 @@ func changeDuringAnOutageKeepsTheOthersChanges(t *testing.T) {
 	}
 }
 
+func documentedACLIsEnoughAndDeniesFlushing(t *testing.T) {
+	store := newStore(t)
+	store.restrict()
+	c := newCluster(t, 2, store.restrictedOptions("db=2"))
+	c.fill()
+	c.turnsOver()
+	c.nodes[0].set(`{"message":"Hello"}`)
+	eventually(t, "the change to spread", func() bool { return c.nodes[1].overridden() == "[message]" })
+	wantEqual(t, "the status", fmt.Sprint(c.nodes[1].storeStatus()), "{true 2 []}")
+	wantEqual(t, "commands denied", strings.TrimSpace(store.do("ACL LOG")), "")
+	for _, command := range []string{"FLUSHALL", "FLUSHDB", "SWAPDB 0 2", "KEYS *", "SCRIPT FLUSH", "GET other"} {
+		wantContains(t, store.do("--user", restrictedUser, command), "NOPERM")
+	}
+}
+
 func sentinelFailoverKeepsTheRoom(t *testing.T) {
 	primary := newStore(t, "repl-diskless-sync-delay 0")
 	replica := newStore(t, fmt.Sprint("replicaof 127.0.0.1 ", primary.port), "masterauth "+storePassword)
@@ -285,7 +305,9 @@ func sentinelFailoverKeepsTheRoom(t *testing.T) {
 		"sentinel down-after-milliseconds shop 2000", "sentinel failover-timeout shop 4000")
 	sentinel.says("master-link-status\nok", "SENTINEL REPLICAS shop")
 
-	c := newCluster(t, 2, sentinel.options("master_set=shop", "sentinel_password="+storePassword)+"; on_store_error closed")
+	primary.restrict()
+	replica.restrict()
+	c := newCluster(t, 2, sentinel.restrictedOptions("master_set=shop", "sentinel_password="+storePassword)+"; on_store_error closed")
 	c.fill()
 	// The replica misses the last writes, as in a real failover.
 	replica.says("master_link_status:up", "INFO")
@@ -317,8 +339,9 @@ func roomRunsOnACluster(t *testing.T) {
 	}
 	for _, shard := range shards {
 		shard.says("cluster_state:ok", "CLUSTER INFO")
+		shard.restrict()
 	}
-	c := newCluster(t, 2, shards[0].options(fmt.Sprint("addr=127.0.0.1:", shards[1].port)))
+	c := newCluster(t, 2, shards[0].restrictedOptions(fmt.Sprint("addr=127.0.0.1:", shards[1].port)))
 	c.fill()
 	c.turnsOver()
 	holders := slices.DeleteFunc(shards, func(shard *store) bool { return shard.do("DBSIZE") == "0\n" })

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -73,6 +74,22 @@ func (s *store) options(query ...string) string {
 	return fmt.Sprintf("store valkey://:%s@127.0.0.1:%d?%s; secret %q", storePassword, s.port, strings.Join(query, "&"), newSecret)
 }
 
+const restrictedUser = "room"
+
+// restrict adds a user with the ACL that the manual gives.
+func (s *store) restrict() {
+	s.Helper()
+	rules := regexp.MustCompile(`(?m)^ACL SETUSER \S+ on >\S+ (.+)$`).FindSubmatch(must(os.ReadFile("../docs/clusters.md")))
+	if rules == nil {
+		s.Fatal("docs/clusters.md has no ACL line")
+	}
+	wantEqual(s.T, "setting the ACL", s.do("ACL SETUSER", restrictedUser, "on", ">"+storePassword, string(rules[1])), "OK\n")
+}
+
+func (s *store) restrictedOptions(query ...string) string {
+	return strings.Replace(s.options(query...), "://", "://"+restrictedUser, 1)
+}
+
 type storeStatus struct {
 	Up       bool
 	Nodes    int
@@ -93,7 +110,7 @@ func (s *server) awaitStore() {
 const onStore = "TestOnAStore/"
 
 // These tests are of a room in memory. They run by themselves: beside the browsers,
-// a small machine would pass the half second that a node gives its store.
+// a small machine could pass the time that a visit waits for the store.
 func TestOnAStore(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"racing":   TestRacingNewcomersFillTheRoomExactly,

@@ -38,8 +38,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach the store of {{ $labels.room }}."
 
+      - alert: WaitingRoomNodeBusy
+        expr: caddy_waiting_room_busy == 1
+        for: 1m
+        annotations:
+          summary: "{{ $labels.instance }} is too busy to give every waiter of {{ $labels.room }} a position."
+
       - alert: WaitingRoomClusterMisconfigured
         expr: caddy_waiting_room_store_warnings > 0
-        for: 5m
+        for: 2m
         annotations:
-          summary: "The nodes of {{ $labels.room }} differ, or its store may drop keys. See the room's status."
+          summary: "The nodes of {{ $labels.room }} differ or one has vanished, or its store is slow or may drop keys. See the room's status."

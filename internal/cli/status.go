@@ -61,8 +61,11 @@ func (in *invocation) printStatus(status observe.Status) { in.printStatuses(stat
 
 // statusNote returns the most pressing remark on a room, if there is one.
 func statusNote(s observe.Status) string {
+	if s.Store != nil && s.Store.Busy {
+		return "too busy to ask the store about everyone"
+	}
 	if s.Store != nil && !s.Store.Up {
-		return fmt.Sprintf("store down for %d s, failing %s: %s", s.Store.DownSeconds, s.Store.OnError, s.Store.Error)
+		return fmt.Sprintf("store down for %d s, on_store_error %s: %s", s.Store.DownSeconds, s.Store.OnError, s.Store.Error)
 	}
 	if s.Rehearsal != nil {
 		return fmt.Sprintf("%d visitors: would admit %d, would queue %d", s.Population, s.WouldAdmit, s.WouldQueue)

@@ -19,7 +19,7 @@ import (
 
 const (
 	syncInterval = time.Second
-	// retryInterval is short, since one slow call leaves a node down until the next sync.
+	// retryInterval is short, since one failed call leaves a node down until the next sync.
 	retryInterval = 100 * time.Millisecond
 )
 
@@ -36,8 +36,11 @@ type Link struct {
 	tried    chan struct{}
 	hasTried atomic.Bool
 
+	others others
+
 	mu       sync.Mutex
 	nodes    int
+	busy     bool
 	warnings []string
 }
 
@@ -50,7 +53,7 @@ type self struct {
 
 // NewLink dials nothing until Start.
 func NewLink(address *store.Address, room string, control *live.Control, observer *observe.Observer) *Link {
-	return &Link{
+	l := &Link{
 		Node:     store.NewNode(address, room, observe.HostName(), clock.Now()),
 		control:  control,
 		observer: observer,
@@ -58,12 +61,14 @@ func NewLink(address *store.Address, room string, control *live.Control, observe
 		left:     make(chan struct{}),
 		tried:    make(chan struct{}),
 	}
+	l.Node.OnNews = l.hearLimits
+	return l
 }
 
 // Configure is told of each change of the rules in force or the config.
 func (l *Link) Configure(rules *settings.Settings, config *settings.Config, log *zap.Logger) {
 	l.self.Store(&self{rules, config, log})
-	l.Node.SetFailsClosed(rules.FailsClosed)
+	l.Node.SetOnError(rules.OnStoreError)
 }
 
 // Start follows each load of the config. The first one connects, and the others sync at once.
@@ -114,11 +119,18 @@ func (l *Link) Publish(record store.Record, basedOn admission.Time) (store.Recor
 
 func (l *Link) run() {
 	var last store.News
+	var streak streak
 	for {
 		began := time.Now()
-		if news, err := l.sync(&last); err == nil {
+		log := l.self.Load().log
+		news, own, err := l.sync(&last)
+		streak.note(&news, err)
+		if err == nil {
 			last = news
+			l.noteHealth(log, 1+len(news.Profiles), warningsOf(&news, own, &streak))
 		}
+		l.noteBusy(log)
+		l.followOpenings()
 		l.markTried()
 		if !l.awaitNextSync(began) {
 			return
@@ -147,7 +159,7 @@ func (l *Link) awaitNextSync(lastBegan time.Time) bool {
 	}
 }
 
-func (l *Link) sync(last *store.News) (store.News, error) {
+func (l *Link) sync(last *store.News) (store.News, *profile, error) {
 	self := l.self.Load()
 	own, backlog := profileOf(self.config), l.observer.Backlog()
 	news, err := l.Node.Sync(clock.Now(), store.Report{
@@ -158,7 +170,7 @@ func (l *Link) sync(last *store.News) (store.News, error) {
 		Responses: l.observer.TakeResponses(),
 	})
 	if err != nil {
-		return news, err
+		return news, own, err
 	}
 	l.control.Reconcile(l, news.Record)
 	l.observer.AdoptBacklog(backlog, news.Alerting)
@@ -166,6 +178,5 @@ func (l *Link) sync(last *store.News) (store.News, error) {
 	if news.Born == last.Born && added.Count > 0 {
 		l.observer.AddResponses(added)
 	}
-	l.noteHealth(self.log, 1+len(news.Profiles), warningsOf(&news, own))
-	return news, nil
+	return news, own, nil
 }

@@ -95,12 +95,12 @@ func (a *alerts) checkStore(r *Reading) {
 	switch {
 	case store == nil:
 		a.storeDown = false
-	case !a.storeDown && store.DownSeconds > 0: // one slow call is no outage
+	case !a.storeDown && store.DownSeconds > 0: // one failed call is no outage
 		a.storeDown = true
 		r.Log.Error("the store is down; insiders go on, and on_store_error applies to the others after 5 s",
 			zap.Stringer("store", r.Config.Store), zap.String("on_store_error", store.OnError), zap.String("error", store.Error))
 		a.announce(r, "waiting_room_store_down", map[string]any{"on_store_error": store.OnError, "error": store.Error},
-			fmt.Sprintf("the store is down, and the room fails %s.", store.OnError))
+			fmt.Sprintf("the store is down, and on_store_error is %s.", store.OnError))
 	case a.storeDown && store.Up:
 		a.storeDown = false
 		r.Log.Info("the store is up again", zap.Stringer("store", r.Config.Store))

@@ -57,7 +57,9 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 	if store := status.Store; store != nil {
 		s.flag("store_up", "1 while this node reaches the store.", store.Up)
 		s.gauge("store_nodes", "Nodes that share the room.", store.Nodes)
-		s.gauge("store_warnings", "Problems with the store's set-up, such as nodes that differ.", len(store.Warnings))
+		s.gauge("store_warnings", "Problems with the store or its nodes, such as nodes that differ.", len(store.Warnings))
+		s.flag("busy", "1 while this node is too busy to ask the store about every visitor.", store.Busy)
+		s.counter("shed_total", "Requests that a busy node answered without the store.", store.Shed)
 	}
 
 	c := &o.counters

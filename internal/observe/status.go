@@ -60,6 +60,9 @@ type StoreStatus struct {
 	// Nodes includes this one.
 	Nodes    int      `json:"nodes"`
 	Warnings []string `json:"warnings"`
+	// Busy says that the node tells visitors to wait without asking the store. Shed counts those requests.
+	Busy bool   `json:"busy"`
+	Shed uint64 `json:"shed"`
 }
 
 // Status joins the rules in force, the tables' counts and what the observer has seen.

@@ -31,7 +31,7 @@ func (r *Room) statusOf(s *state) (observe.Status, error) {
 	status.Gate = s.record.CurrentGate()
 	status.ConditionalPages = countConditionalPages(s.host.Placements)
 	if s.link != nil {
-		status.Store = s.link.Status()
+		s.link.Describe(&status)
 	}
 	if s != offState && r.keeper.Overlapping() {
 		status.Warnings = append(status.Warnings, restart.OverlapWarning)

@@ -50,7 +50,8 @@ var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 // enforce makes the state for a config and a record of live changes. The room's live.Control serializes the calls.
 func (r *Room) enforce(loaded *load, record live.Record) {
 	previous := cmp.Or(r.state.Load(), offState)
-	next := &state{load: loaded, Settings: live.InForce(loaded.config.Given, record), record: record}
+	next := &state{load: loaded, record: record}
+	next.Settings = live.InForce(loaded.config.Given, record, loaded.link.Limits(), next.now())
 
 	next.CookieName = next.CookieNameOf(r.name)
 	next.formerCookieName = previous.formerCookieName

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
@@ -39,8 +40,8 @@ type Settings struct {
 	// CookieName is empty for the default, which depends on the room's name.
 	CookieName string
 	// Store is a URL that may still hold placeholders, or empty for memory.
-	Store       string
-	FailsClosed bool
+	Store        string
+	OnStoreError store.OnError
 }
 
 // CookieNameOf returns the cookie's name for a room with these settings.

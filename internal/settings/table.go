@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
@@ -13,8 +14,10 @@ var (
 		{"address", ticket.BindAddress}, {"network", ticket.BindNetwork},
 		{"browser", ticket.BindBrowser}, {"none", ticket.BindNone},
 	}
-	onOff       = []choice[bool]{{"on", true}, {"off", false}}
-	failsClosed = []choice[bool]{{"open", false}, {"closed", true}}
+	onOff        = []choice[bool]{{"on", true}, {"off", false}}
+	onStoreError = []choice[store.OnError]{
+		{"open", store.FailOpen}, {"closed", store.FailClosed}, {"share", store.FailShare},
+	}
 )
 
 // Options lists every room option, in the order of the manual.
@@ -141,6 +144,6 @@ var Options = []Option{
 	},
 	{
 		Name: "on_store_error", Default: "open",
-		kind: word(func(s *Settings) *bool { return &s.FailsClosed }, failsClosed),
+		kind: word(func(s *Settings) *store.OnError { return &s.OnStoreError }, onStoreError),
 	},
 }

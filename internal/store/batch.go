@@ -18,7 +18,6 @@ const (
 // batch is the requests of one script call.
 type batch struct {
 	at       admission.Time // of the first request
-	deadline time.Time
 	requests codec
 	size     int
 
@@ -36,25 +35,39 @@ type batcher struct {
 	mu       sync.Mutex
 	open     *batch
 	underWay int
+	// unanswered counts the requests of all batches, also those whose visitors have stopped waiting.
+	unanswered int
 }
 
 // ask returns the batch that answered a request, and the request's index in it.
-func (b *batcher) ask(at admission.Time, req *admission.Request) (*batch, int) {
+// The batch is nil if the request was shed.
+func (b *batcher) ask(at admission.Time, req *admission.Request, allowed allowance) (*batch, int) {
 	b.mu.Lock()
+	if b.unanswered >= allowed.maxUnanswered {
+		b.mu.Unlock()
+		return nil, 0
+	}
 	if b.open == nil {
-		b.open = &batch{at: at, deadline: time.Now().Add(Timeout), done: make(chan struct{})}
+		b.open = &batch{at: at, done: make(chan struct{})}
 	}
 	mine, index := b.open, b.open.size
 	mine.requests.request(&request{Request: *req})
 	mine.size++
+	b.unanswered++
 	ready := b.takeLocked()
 	b.mu.Unlock()
 
+	tooLate := time.NewTimer(allowed.wait)
+	defer tooLate.Stop()
 	if ready != nil {
-		b.run(ready)
+		go b.run(ready)
 	}
-	<-mine.done
-	return mine, index
+	select {
+	case <-mine.done:
+		return mine, index
+	case <-tooLate.C:
+		return nil, 0
+	}
 }
 
 // takeLocked returns the open batch if it is to be sent now.
@@ -70,6 +83,7 @@ func (b *batcher) run(ready *batch) {
 	b.send(ready)
 	b.mu.Lock()
 	b.underWay--
+	b.unanswered -= ready.size
 	next := b.takeLocked()
 	b.mu.Unlock()
 	close(ready.done)

@@ -127,7 +127,6 @@ func luaConstants() map[string]any {
 		"ADDRESS_SIZE": addressSize,
 		"ID_SIZE":      idSize,
 		"ROW_STATES":   rowStates,
-		"ACTIVE_MODE":  activeMode,
 		"MONITOR_MODE": monitorMode,
 		// In seconds. It is text because Lua is slow to turn a number into an argument.
 		"KEY_LIFE": strconv.Itoa(24 * 60 * 60),

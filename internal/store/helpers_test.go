@@ -30,6 +30,13 @@ func mustSync(t testing.TB, node *store.Node, report store.Report) store.News {
 	return news
 }
 
+func failToSync(t testing.TB, node *store.Node, at admission.Time) {
+	t.Helper()
+	if _, err := node.Sync(at, active); err == nil {
+		t.Fatal("the sync was good")
+	}
+}
+
 var active = store.Report{Mode: "active"}
 
 // join is a node of the room shop, which has heard from its tables.

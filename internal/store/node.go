@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	// Timeout is the longest that anything waits for the store.
+	// Timeout is the longest that a request waits for the store if it can do without: an insider's,
+	// or one that comes before the first Sync.
 	Timeout = 450 * time.Millisecond
-	// Only the background waits for a new connection, with its handshakes.
-	dialTimeout = 2 * time.Second
+	// Only the background waits for a new connection, with its handshakes. A busy node allows the longer time.
+	dialTimeout, busyDialTimeout = maxSilence, 15 * time.Second
 	// maxInFlight is below valkey-go's own buffer, in which a call waits past its deadline.
 	maxInFlight = 512
 )
@@ -26,13 +27,17 @@ const (
 // ErrDown is the error, or part of it, of whatever needed the store and did not reach it.
 var ErrDown = errors.New("the store cannot be reached")
 
+var errNotConnected = errors.New("not connected yet")
+
 // Node is one Caddy's link to one room. It is down until its first Sync, and again after any
 // failed call. A good Sync brings it up; if a call on the tables failed, a good Tick must follow.
-// While it is down no request calls the store, so a hanging store costs one timeout in all.
+// While it is down no request calls the store, so a hanging store delays visitors only until that is noticed.
 type Node struct {
 	// CallersClock is for tests. It makes the store go by the times that methods
 	// are given, and turns off the repeating of answers.
 	CallersClock bool
+	// OnNews, if set, is given the news of each Sync before that can bring the node up.
+	OnNews func(*News)
 
 	address    *Address
 	room, host string
@@ -42,25 +47,27 @@ type Node struct {
 	// link is nil from a failure to the next good Sync.
 	link         atomic.Pointer[valkey.Client]
 	failure      atomic.Pointer[Failure]
-	failedVisits atomic.Pointer[failedVisits]
+	failedVisits atomic.Pointer[Failure] // see noteVisit
+	// firstUp is when the first good Sync ended.
+	firstUp atomic.Int64
+	// lastReply is on the listening clock.
+	lastReply atomic.Int64
 	// offset is the store's clock less the callers'.
-	offset      atomic.Int64
-	failsClosed atomic.Bool
+	offset atomic.Int64
+	// nodes is how many shared the room at the last good Sync.
+	nodes   atomic.Int64
+	onError atomic.Value // an OnError
+
+	shed      atomic.Uint64
+	busyUntil atomic.Int64
+
+	// reporting is held while a report is on its way, so that none can follow the node's farewell.
+	reporting sync.Mutex
 
 	mu      sync.Mutex
 	client  valkey.Client // nil after a failed Sync
 	closed  bool
 	answers answers // made when first needed, since its cache runs goroutines
-}
-
-// Failure is why a node is down.
-type Failure struct {
-	// Since is on the callers' clock.
-	Since admission.Time
-	Err   error
-	// onTables says that a call on the tables failed. A good Sync then proves nothing,
-	// since a store may be too slow, or forbidden, to run the other scripts.
-	onTables bool
 }
 
 // NewNode dials nothing. The host is what the tables show as the source.
@@ -69,13 +76,14 @@ func NewNode(address *Address, room, host string, now admission.Time) *Node {
 		address: address, room: room, host: fmt.Sprintf("%.64s", host), id: rand.Text(),
 		inFlight: make(chan struct{}, maxInFlight),
 	}
-	n.failure.Store(&Failure{Since: now, Err: errors.New("not connected yet")})
+	n.failure.Store(&Failure{Since: now, Err: errNotConnected, Local: true})
+	n.nodes.Store(1)
+	n.SetOnError(FailOpen)
 	return n
 }
 
-// SetFailsClosed applies on_store_error: whether visitors without a seat are refused, or let
-// through, once the store has been down for Patience.
-func (n *Node) SetFailsClosed(closed bool) { n.failsClosed.Store(closed) }
+// SetOnError applies on_store_error.
+func (n *Node) SetOnError(choice OnError) { n.onError.Store(choice) }
 
 // Failure returns nil if the node is up.
 func (n *Node) Failure() *Failure { return n.failure.Load() }
@@ -84,7 +92,7 @@ func (n *Node) Failure() *Failure { return n.failure.Load() }
 func (n *Node) Now(at admission.Time) admission.Time { return at + admission.Time(n.offset.Load()) }
 
 // connect returns the client, with or without the node being up. Only Sync calls it.
-func (n *Node) connect() (valkey.Client, error) {
+func (n *Node) connect(at admission.Time) (valkey.Client, error) {
 	n.mu.Lock()
 	client := n.client
 	n.mu.Unlock()
@@ -92,7 +100,10 @@ func (n *Node) connect() (valkey.Client, error) {
 		return client, nil
 	}
 	option := n.address.option
-	option.Dialer.Timeout, option.ConnWriteTimeout = dialTimeout, dialTimeout
+	option.Dialer.Timeout, option.ConnWriteTimeout = dialTimeout, busyDialTimeout
+	if n.IsBusy(at) {
+		option.Dialer.Timeout = busyDialTimeout
+	}
 	option.Sentinel.Dialer = option.Dialer
 	// One connection, always pipelined: the server has one thread, and a call that is given up leaves it open.
 	option.PipelineMultiplex, option.AlwaysPipelining = -1, true
@@ -122,20 +133,6 @@ func (n *Node) disconnect() {
 	}
 }
 
-// fail takes the node down, and returns the error for the caller.
-func (n *Node) fail(at admission.Time, err error, onTables bool) error {
-	err = n.address.scrub(err)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	earlier := n.failure.Load()
-	if earlier != nil {
-		at, onTables = earlier.Since, onTables || earlier.onTables
-	}
-	n.failure.Store(&Failure{at, err, onTables})
-	n.link.Store(nil)
-	return fmt.Errorf("%w: %w", ErrDown, err)
-}
-
 // relink follows a good Sync. If the tables failed, it is for the next Tick to bring the node up.
 func (n *Node) relink(hasTables bool) {
 	n.mu.Lock()
@@ -161,25 +158,25 @@ func (n *Node) markUp(link *valkey.Client) {
 }
 
 // run calls a script, if the node is linked.
-func (n *Node) run(
-	at admission.Time, deadline time.Time, script *valkey.Lua, keys []string, args ...string,
-) (valkey.ValkeyMessage, error) {
+func (n *Node) run(at admission.Time, script *valkey.Lua, keys []string, args ...string) (valkey.ValkeyMessage, error) {
 	link := n.link.Load()
-	if link == nil {
+	// A call that was put together before the first news may carry rules that are laxer than the other nodes'.
+	if link == nil || at < admission.Time(n.firstUp.Load()) {
 		return valkey.ValkeyMessage{}, ErrDown
 	}
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
+	call := n.beginCall()
+	defer call.end()
 	select {
 	case n.inFlight <- struct{}{}:
 		defer func() { <-n.inFlight }()
-	case <-ctx.Done():
-		return valkey.ValkeyMessage{}, n.fail(at, ctx.Err(), true)
+	case <-call.ctx.Done():
+		return valkey.ValkeyMessage{}, call.fail(at, errSilent, true)
 	}
-	reply, err := script.Exec(ctx, *link, keys, args).ToMessage()
+	reply, err := script.Exec(call.ctx, *link, keys, args).ToMessage()
 	if err != nil {
-		return reply, n.fail(at, err, true)
+		return reply, call.fail(at, err, true)
 	}
+	call.noteReply()
 	if n.Failure() != nil {
 		n.markUp(link)
 	}
@@ -188,27 +185,43 @@ func (n *Node) run(
 
 // runForList is run for a script that returns a list of strings.
 func (n *Node) runForList(at admission.Time, script *valkey.Lua, keys []string, args ...string) ([]string, error) {
-	reply, err := n.run(at, time.Now().Add(Timeout), script, keys, args...)
+	reply, err := n.run(at, script, keys, args...)
 	if err != nil {
 		return nil, err
 	}
 	return reply.AsStrSlice()
 }
 
-// Close ends the link, and tells the other nodes so if it can. It does not wait for that.
+// Close ends the link. If the store is up, it waits briefly to tell it, so that the other nodes miss nobody.
 func (n *Node) Close() {
 	n.mu.Lock()
-	defer n.mu.Unlock()
 	client := n.client
 	n.client, n.closed = nil, true
 	n.answers.close()
-	n.link.Store(nil)
-	if client != nil {
-		go func() {
-			defer client.Close()
-			ctx, cancel := context.WithTimeout(context.Background(), Timeout)
-			defer cancel()
-			client.Do(ctx, client.B().Hdel().Key(keysOf(n.room, "nodes")[0]).Field(n.id).Build())
-		}()
+	wasUp := n.link.Swap(nil) != nil
+	n.mu.Unlock()
+	if client == nil {
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), maxSilence)
+	go func() {
+		defer client.Close()
+		defer cancel()
+		n.reporting.Lock()
+		defer n.reporting.Unlock()
+		var farewell valkey.Commands
+		for _, key := range keysOf(n.room, "roster", "nodes") {
+			farewell = append(farewell, client.B().Hdel().Key(key).Field(n.id).Build())
+		}
+		client.DoMulti(ctx, farewell...)
+	}()
+	if wasUp {
+		<-ctx.Done()
+	}
+}
+
+func (n *Node) isClosed() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.closed
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,7 +14,7 @@ import (
 
 // Report is what a node tells the others each second.
 type Report struct {
-	// Mode is active, monitor or off. Tables of a mode that no node is in are emptied.
+	// Mode is active, monitor or off. A rehearsal's tables are emptied when no node is in monitor mode.
 	Mode string
 	// Revision is that of the node's Record.
 	Revision admission.Time
@@ -39,11 +38,16 @@ type News struct {
 	Alerting bool
 	// Profiles are the other nodes'.
 	Profiles []string
+	// Vanished are the profiles of nodes that fell silent in the last minutes, and did not say that they were leaving.
+	Vanished []string
 	// Responses are those of all nodes, since the store's data began. Born identifies that beginning.
-	Responses history.Responses
-	Born      string
-	// EvictionPolicy is empty if the server denies INFO.
+	Responses  history.Responses
+	Born       string
+	DeniesInfo bool
+	// EvictionPolicy is empty if the server does not tell.
 	EvictionPolicy string
+	// RoundTrip is how long the exchange took, without the time that this process was too busy to listen.
+	RoundTrip time.Duration
 }
 
 // nodeReport is a Report, and whose it is.
@@ -68,10 +72,14 @@ func (c *codec) report(r *nodeReport) {
 type timedNews struct {
 	News
 	now admission.Time
+	// others is how many of the profiles that follow are of running nodes.
+	others int
 }
 
 func (c *codec) news(n *timedNews) {
 	c.time("now", &n.now)
+	c.count("others", &n.others)
+	c.flag("deniesInfo", &n.DeniesInfo)
 	c.text("evictionPolicy", &n.EvictionPolicy)
 	c.time("revision", &n.Record.Revision)
 	c.text("record", &n.Record.JSON)
@@ -85,40 +93,52 @@ func (c *codec) news(n *timedNews) {
 // Sync connects if need be, and exchanges reports. A node that is down
 // cannot come up without it. Calls must not overlap.
 func (n *Node) Sync(at admission.Time, report Report) (News, error) {
-	began := time.Now()
-	client, err := n.connect()
+	dial := n.beginCall()
+	client, err := n.connect(at)
+	dial.end()
 	if err != nil {
-		return News{}, n.fail(at, err, false)
+		return News{}, dial.fail(at, err, false)
 	}
-	sent := at.Add(time.Since(began))
-	news, err := n.exchange(client, report)
+	sent, call := at.Add(time.Since(dial.began)), n.beginCall()
+	news, err := n.exchange(call, client, report)
+	call.end()
 	if err != nil {
-		n.disconnect()
-		return News{}, n.fail(sent, err, false)
+		defer n.disconnect()
+		return News{}, call.fail(sent, err, false)
 	}
+	n.nodes.Store(int64(1 + news.others))
 	if !n.CallersClock {
 		n.offset.Store(int64(news.now - sent))
+	}
+	if n.OnNews != nil {
+		n.OnNews(&news.News)
+		n.firstUp.CompareAndSwap(0, int64(at.Add(time.Since(dial.began))))
 	}
 	n.relink(report.Mode != "off")
 	return news.News, nil
 }
 
-func (n *Node) exchange(client valkey.Client, report Report) (timedNews, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*Timeout)
-	defer cancel()
+func (n *Node) exchange(call *call, client valkey.Client, report Report) (timedNews, error) {
+	n.reporting.Lock()
+	defer n.reporting.Unlock()
+	if n.isClosed() {
+		return timedNews{}, valkey.ErrClosing
+	}
 	keys := slices.Concat(
-		keysOf(n.room, "cluster", "nodes"), tableKeysOf(n.room, activeMode), tableKeysOf(n.room, monitorMode),
+		keysOf(n.room, "cluster", "nodes", "roster"), tableKeysOf(n.room, activeMode), tableKeysOf(n.room, monitorMode),
 	)
 	packed := encode((*codec).report, nodeReport{report, n.id})
-	reply, err := syncScript.Exec(ctx, client, keys, []string{packed}).AsStrSlice()
+	reply, err := syncScript.Exec(call.ctx, client, keys, []string{packed}).AsStrSlice()
 	if err != nil {
 		return timedNews{}, err
 	}
 	if len(reply) == 0 {
 		return timedNews{}, errShortReply
 	}
+	call.noteReply()
 	news, err := decode((*codec).news, reply[0])
-	news.Profiles = reply[1:]
+	news.Profiles, news.Vanished = reply[1:1+news.others], reply[1+news.others:]
+	news.RoundTrip = listening.now() - call.beganListening
 	return news, err
 }
 

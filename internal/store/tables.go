@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -13,6 +14,7 @@ type Tables struct {
 	answers answers
 	batcher batcher
 	ended   endedStays
+	share   share
 }
 
 // Tables returns the room's active tables, as this node reaches them.
@@ -53,14 +55,15 @@ func (t *Tables) Visit(at admission.Time, req admission.Request) admission.Verdi
 		if verdict, ok := t.answers.repeat(at, &req); ok && !t.node.CallersClock {
 			return verdict
 		}
-		if verdict, err := t.ask(v, at, &req); err == nil {
-			t.answers.note(at, &req, &verdict)
+		var err error
+		if verdict, err = t.ask(v, at, &req); err == nil {
+			t.answers.note(at, &req, new(verdict))
 			return verdict
 		}
 		if leaving {
 			req.Purpose = admission.Poll // which prolongs nothing
 		}
-		verdict = byTicket.Guess(now, &req, t.outcomeWhileDown(at))
+		verdict = t.guess(v, at, &req, err)
 	}
 	t.reportLater(v, at, &req, &verdict)
 	return verdict
@@ -88,21 +91,32 @@ func (t *Tables) Tick(at admission.Time) (more bool) {
 	return t.tableClient.Tick(at)
 }
 
-// outcomeWhileDown is for a visitor without a seat, when the store gave no verdict.
-func (t *Tables) outcomeWhileDown(at admission.Time) admission.Outcome {
-	failure := t.node.Outage(at)
-	switch {
-	case failure == nil || at.Sub(failure.Since) < Patience:
-		return admission.Waiting
-	case t.node.failsClosed.Load():
-		return admission.Unavailable
+// guess decides a request to which the store gave no verdict. Those without a seat are
+// told to wait, unless the store itself has kept failing: only then does on_store_error apply.
+func (t *Tables) guess(v *view, at admission.Time, req *admission.Request, why error) admission.Verdict {
+	now, byTicket := at.Add(v.offset), admission.Afar{Rules: &v.rules, Epoch: v.epoch}
+	outage := t.node.Outage(at)
+	if errors.Is(why, errBusy) || outage != nil && outage.Local {
+		t.node.noteShed(at)
+		return byTicket.Guess(now, req, admission.Waiting)
 	}
-	return admission.Admitted
+	if !outage.hasLasted() {
+		return byTicket.Guess(now, req, admission.Waiting)
+	}
+	choice := t.node.onError.Load()
+	if choice == FailOpen {
+		return byTicket.Guess(now, req, admission.Admitted)
+	}
+	verdict := byTicket.Guess(now, req, admission.Unavailable)
+	if choice == FailShare && verdict.Outcome == admission.Unavailable {
+		t.admitByShare(v, at, outage, req, &verdict)
+	}
+	return verdict
 }
 
 func (t *Tables) send(b *batch) {
-	reply, err := t.node.run(b.at, b.deadline, visitScript, t.keys, t.arguments(b.at, string(b.requests.out))...)
-	t.node.noteVisit(b.at, err != nil)
+	reply, err := t.node.run(b.at, visitScript, t.keys, t.arguments(b.at, string(b.requests.out))...)
+	t.node.noteVisit(err != nil)
 	var text string
 	if err == nil {
 		text, err = reply.ToString()
@@ -141,7 +155,10 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 	if t.node.Failure() != nil {
 		return admission.Verdict{}, ErrDown
 	}
-	answered, index := t.batcher.ask(at, req)
+	answered, index := t.batcher.ask(at, req, allowanceOf(at.Add(v.offset), req))
+	if answered == nil {
+		return admission.Verdict{}, errBusy
+	}
 	d, err := answered.decision(index)
 	if err != nil {
 		return admission.Verdict{}, err

@@ -143,21 +143,27 @@ func TestEveryKeyExpires(t *testing.T) {
 	}
 }
 
-func TestTablesAreEmptiedOnceNoNodeIsInTheirMode(t *testing.T) {
+func TestOnlyARehearsalIsEmptiedOnceNoNodeIsInItsMode(t *testing.T) {
 	server := storetest.StartFor(t)
-	nodeA, a := join(t, server.Address(), "a", oneSeat())
+	nodeA, room := join(t, server.Address(), "a", oneSeat())
 	nodeB, _ := join(t, server.Address(), "b", oneSeat())
-	insider := newcomer(a)
-	mustSync(t, nodeB, store.Report{Mode: "off"})
-	if got, _ := a.Status(now()); got.Inside != 1 {
-		t.Errorf("one node that is off emptied the room: %+v", got)
+	newcomer(room)
+	returning(room, newcomer(room))
+	monitor, off := store.Report{Mode: "monitor"}, store.Report{Mode: "off"}
+	mustSync(t, nodeA, monitor)
+	rehearsal := nodeA.Rehearsal(oneSeat())
+	rehearsal.Visit(now(), admission.Request{Claim: admission.Claim{ID: table.NewID()}})
+	rehearsal.Tick(now())
+	mustSync(t, nodeB, off)
+	if got, _ := rehearsal.Status(now()); got.Population != 1 {
+		t.Errorf("one node that is off emptied the rehearsal: %+v", got)
 	}
-	mustSync(t, nodeA, store.Report{Mode: "off"})
-	again := nodeA.Tables(oneSeat())
-	empty, _ := again.Status(now())
-	returning(again, insider)
-	if got, _ := again.Status(now()); empty.Inside != 0 || got.Inside != 1 || got.Hold != 0 {
-		t.Errorf("%+v, and with the ticket back %+v", empty, got)
+	mustSync(t, nodeA, off)
+	if got, _ := rehearsal.Status(now()); got.Population != 0 {
+		t.Errorf("the rehearsal: %+v", got)
+	}
+	if got, _ := nodeA.Tables(oneSeat()).Status(now()); got.Inside != 1 || got.Waiting != 1 || got.Hold != 0 {
+		t.Errorf("the active room: %+v", got)
 	}
 }
 
@@ -180,13 +186,15 @@ func TestWhileTheStoreIsDown(t *testing.T) {
 	}
 	after(0, &waiter, admission.Waiting)
 	after(4*time.Second, &waiter, admission.Waiting)
-	after(5*time.Second, &waiter, admission.Admitted)
-	node.SetFailsClosed(true)
+	after(5*time.Second, &waiter, admission.Waiting) // the store may be back, for all that the node has seen
+	failToSync(t, node, began.Add(6*time.Second))
+	after(6*time.Second, &waiter, admission.Admitted)
+	node.SetOnError(store.FailClosed)
 	for d := time.Minute; d < time.Hour; d += 4 * time.Minute {
 		after(d, &insider, admission.Admitted)
 		after(d, &waiter, admission.Unavailable)
 	}
-	node.SetFailsClosed(false)
+	node.SetOnError(store.FailOpen)
 	rules := oneSeat()
 	rules.Gate = admission.GatePaused
 	room.Configure(rules)
@@ -217,7 +225,7 @@ func TestAStoreThatFailsOnlyVisitsIsDown(t *testing.T) {
 	after(0, admission.Waiting, true, false)
 	after(4*time.Second, admission.Waiting, true, false)
 	after(11*time.Second, admission.Admitted, true, true)
-	node.SetFailsClosed(true)
+	node.SetOnError(store.FailClosed)
 	after(18*time.Second, admission.Unavailable, true, true)
 	// On a quiet site, failures this far apart may have nothing to do with each other.
 	after(time.Hour, admission.Waiting, true, false)

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -46,7 +48,13 @@ func ParseURL(text string) (*Address, error) {
 		return nil, fmt.Errorf("the URL has an unknown or malformed parameter: want any of %s",
 			strings.Join(parameters, ", "))
 	}
-	option, err := valkey.ParseURL(text)
+	for i, server := range query["addr"] {
+		if query["addr"][i], err = withPort(server); err != nil {
+			return nil, err
+		}
+	}
+	u.Path, u.RawPath, u.RawQuery = strings.TrimSuffix(u.Path, "/"), "", query.Encode()
+	option, err := valkey.ParseURL(u.String())
 	if err != nil || option.SelectDB < 0 {
 		return nil, errors.New("want a database number as the URL's path or db, and true or false as skip_verify")
 	}
@@ -74,6 +82,15 @@ func ParseURL(text string) (*Address, error) {
 		text += string(pem)
 	}
 	return &Address{text, option}, nil
+}
+
+// withPort completes the value of an addr. Without a port, valkey-go would take the URL's first host in its place.
+func withPort(server string) (string, error) {
+	u, err := url.Parse("//" + server)
+	if err != nil || u.Host != server || server == "" || strings.Count(server, ":") > 1 && server[0] != '[' {
+		return "", errors.New("want each addr as host or host:port, with an IPv6 address in brackets")
+	}
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "6379")), nil
 }
 
 // Equal reports whether two addresses, either of which may be nil, came from the same URL and certificates.

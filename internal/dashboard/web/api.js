@@ -25,7 +25,7 @@
  * @property {number} [would_queue]
  * @property {boolean} [saturated]
  * @property {string[]} [warnings]
- * @property {{up: boolean, on_store_error: "open" | "closed", error?: string, nodes: number, warnings: string[]}} [store]
+ * @property {{up: boolean, busy: boolean, on_store_error: "open" | "closed" | "share", error?: string, nodes: number, warnings: string[]}} [store]
  * @property {string} [warning]
  *
  * @typedef {{name: string, help: string, want: string, number: boolean, choices?: string[], suggested?: string}} Field

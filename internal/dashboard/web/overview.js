@@ -13,6 +13,12 @@ import { passesButton } from "./passes.js";
 // A few bad cookies a minute are normal: phones change address.
 const MANY_REJECTED = { least: 10, share: 0.02 };
 
+const DURING_OUTAGE = {
+  open: "everyone else is let in too",
+  closed: "everyone else is turned away",
+  share: "this node admits its share of the room's last rate",
+};
+
 /** @type {(context: import("./api.js").Context) => import("./api.js").View} */
 export function overview(context) {
   const element = h("div", { class: "cards" });
@@ -97,9 +103,9 @@ function figuresOf(status) {
 function warnings(status) {
   const manyRejected = Math.max(MANY_REJECTED.least, MANY_REJECTED.share * (status.active + status.waiting));
   const { store } = status;
-  const others = store?.on_store_error === "open" ? "everyone else is let in too" : "everyone else is turned away";
+  const others = store && DURING_OUTAGE[store.on_store_error];
   return [
-    store?.up === false && `The store is down, and these figures are the last known.${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
+    store?.up === false && !store.busy && `The store is down, and these figures are the last known.${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
     ...[...status.warnings ?? [], ...store?.warnings ?? []].map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
     status.mode === "active" && status.gate === "released" && "Released: everyone is let in, and nothing protects the backend.",
     status.hold_seconds > 0 && "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
