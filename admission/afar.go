@@ -54,6 +54,9 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	}
 	// There is no row to go by, so the ticket gets the same grace as one from lost tables.
 	forSeat, forPlace := held.goodFor(now, a.Rules, true)
+	// Only the tables can count an address's late seats, so a first ticket is taken to be past any limit.
+	inDoubt := forSeat && !held.HadRow && !a.Rules.honoursFirstTicket(now, a.Rules.CookielessSeats)
+	forSeat = forSeat && !inDoubt
 	switch {
 	case forSeat && others == Waiting && now >= held.SeatUntil:
 		// The seat may be gone. The tables will soon say, so one slow call must not make it good again.
@@ -73,7 +76,11 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	if req.Purpose == Prefetch || verdict.Outcome == Closed {
 		return verdict
 	}
-	verdict.Claim, verdict.Renew = a.guessPlace(now, &held, forPlace)
+	if inDoubt {
+		verdict.Claim = held // which the tables may yet honour
+	} else {
+		verdict.Claim, verdict.Renew = a.guessPlace(now, &held, forPlace)
+	}
 	verdict.Tell(req.checkPass(now, false))
 	return verdict
 }
@@ -83,17 +90,19 @@ func (a Afar) guessPlace(now Time, held *Claim, forPlace bool) (place Claim, ren
 	place = Claim{ID: held.ID, Epoch: a.Epoch, Joined: now}
 	if forPlace {
 		place = *held
+		place.HadRow = held.hadPlace()
 	}
 	place.Standing = max(place.provenStanding(now, a.Rules), a.Rules.leastStanding(now))
 	place.Issued, place.SeatUntil, place.PlaceUntil = now, 0, now.Add(a.Rules.AbandonAfter)
 
 	runsOut := held.withGrace(held.PlaceUntil) < place.PlaceUntil
-	mustStayFresh := place.Standing == Drawn && !place.HadRow // see provenStanding
+	mustStayFresh := !place.HadRow // see provenStanding and seniority
 	return place, runsOut || mustStayFresh || held.Standing != place.Standing
 }
 
 func (a Afar) guessInside(now Time, held *Claim, req *Request) Verdict {
 	next, keptUntil := a.prolonged(now, held), a.Rules.keptUntil(now, req)
+	next.HadRow = true // the cookie has come back
 	switch {
 	case req.Purpose == Leave:
 		next.SeatUntil, next.Extended = min(next.SeatUntil, now.Add(LeaveGrace)), true

@@ -30,8 +30,8 @@ type Claim struct {
 	// SeatUntil and PlaceUntil are when the ticket stops being good for a seat
 	// and for a place. Zero is never good.
 	SeatUntil, PlaceUntil Time
-	// HadRow says that the tables held a row for the visitor. It is false in the ticket
-	// of a first contact with a full or released room, which gets its row on its return.
+	// HadRow says that the ticket vouches for a row, which it makes again whatever the limits. It is false
+	// in a first ticket: that of a first contact with a full or released room, or of a brief seat.
 	HadRow bool
 	// Crowded says that the room was nearly full, or had a line. If the tables
 	// are lost, such a ticket makes the new ones hold admissions while people return.
@@ -87,6 +87,10 @@ func (c *Claim) goodFor(now Time, rules *Rules, rowLost bool) (forSeat, forPlace
 	seatUntil, placeUntil := c.goodUntil(rowLost)
 	return now < min(seatUntil, c.stayEnds(rules)), now < placeUntil
 }
+
+// hadPlace reports whether the ticket vouches for a row in the queue.
+// Earlier versions set HadRow in the ticket of a brief seat, which never had one.
+func (c *Claim) hadPlace() bool { return c.HadRow && c.SeatUntil == 0 }
 
 // isCleared reports whether the room has been cleared since the ticket was issued.
 func (c *Claim) isCleared(rules *Rules) bool { return c.Issued <= rules.ClearedAt }

@@ -146,3 +146,14 @@ func TestEstimateFollowsWhateverHoldsTheLineBack(t *testing.T) {
 		t.Errorf("an empty room has a wait of %v", got)
 	}
 }
+
+func TestFloodThatFoundASmallRoomFullGetsOnlyOneSeatAgain(t *testing.T) {
+	s := newStory(t, 15, shortIdle)
+	for second := range 120 {
+		s.hoard(8)
+		s.elapse(time.Second)
+		if got := s.status().Inside; second > 65 && got > 1 {
+			t.Fatalf("it has %d seats after %d s", got, second)
+		}
+	}
+}

@@ -83,6 +83,11 @@ func (r *Rules) IsEarly(now Time) bool {
 	return r.QueueOpensAt <= now && now < r.OpensAt && r.Gate != GateReleased
 }
 
+// limitsRate reports whether entries count against Surge or AdmissionRate.
+func (r *Rules) limitsRate() bool {
+	return r.Gate != GateReleased && (r.Surge > 0 || r.AdmissionRate > 0)
+}
+
 // stayEnds is when MaxSession ends a stay, which may have been extended until a time.
 func (r *Rules) stayEnds(entered, extended Time) Time {
 	if r.MaxSession == 0 {

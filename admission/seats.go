@@ -29,15 +29,6 @@ type seat struct {
 	leaving bool
 }
 
-// cookieState says whether a seat's ticket has come back. Until it has, the client may be one that keeps no cookies.
-type cookieState uint8
-
-const (
-	cookieSeen          cookieState = iota
-	awaitingCookie                  // counts towards Rules.CookielessSeats
-	overCookielessLimit             // beyond them, so it lasts only tuning.BriefSeat
-)
-
 // newSeatLocked reserves a seat that canSeatLocked has allowed. The caller stores the row.
 func (m *Memory) newSeatLocked(id ID, joined Time) seatRow {
 	m.rates.takeToken(m.now, &m.rules)
@@ -55,37 +46,12 @@ func (m *Memory) enterLocked(row *seatRow) {
 	m.rates.entries.add(m.now)
 }
 
-func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
-	row := m.newSeatLocked(req.Claim.ID, m.now)
-	if m.rules.Gate == GateReleased {
-		// No capacity bounds these seats, so the row is stored only once the cookie comes back, as a place is.
-		row.At, row.Value.entered = m.firstExpiryLocked(m.now), m.now
-		claim := m.seatClaimLocked(&row)
-		claim.HadRow = false
-		return Verdict{Outcome: Admitted, Claim: claim, Renew: true}
-	}
-	m.enterLocked(&row)
-	limit := m.rules.CookielessSeats
-	if limit > 0 && m.cookieless[req.Address] >= limit {
-		row.Value.cookie = overCookielessLimit
-		row.At = min(row.At, m.now.Add(tuning.BriefSeat))
-	} else {
-		row.Value.cookie, row.Value.address = awaitingCookie, req.Address
-		m.cookieless[req.Address]++
-	}
-	m.seats.Put(row)
-
-	claim := m.seatClaimLocked(&row)
-	if row.Value.cookie == overCookielessLimit {
-		// A person who read the first page for a while must not go to the back.
-		claim.PlaceUntil = m.now.Add(m.rules.AbandonAfter)
-	}
-	return Verdict{Outcome: Admitted, Claim: claim, Renew: true, Entered: true}
-}
-
 // restoredSeatLocked makes the row that a seat ticket vouches for, whatever the capacity.
 func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	claim := &req.Claim
+	if !claim.HadRow && !m.hasSpareSeatLocked(req.Address) {
+		m.countLateSeatLocked(req)
+	}
 	// Any place is out of date: the tables that gave this seat knew more than these do.
 	m.queue.Delete(claim.ID)
 	delete(m.passOf, claim.ID)
@@ -172,20 +138,15 @@ func (m *Memory) prolongLocked(row *seatRow) {
 	row.Value.lastSeen = m.now
 }
 
-func (m *Memory) stopAwaitingCookieLocked(seat *seat) {
-	if seat.cookie == awaitingCookie {
-		m.cookieless[seat.address]--
-		if m.cookieless[seat.address] == 0 {
-			delete(m.cookieless, seat.address)
-		}
-	}
-	seat.cookie, seat.address = cookieSeen, 0
-}
-
 func (m *Memory) seatClaimLocked(row *seatRow) Claim {
-	return Claim{
+	claim := Claim{
 		ID: row.ID, Epoch: m.epoch, Issued: m.now,
 		Joined: row.Value.joined, Entered: row.Value.entered, SeatUntil: row.At,
 		Extended: row.At == row.Value.extendedUntil, HadRow: true, Crowded: m.isCrowdedLocked(),
 	}
+	if row.Value.cookie == overCookielessLimit {
+		// It is also good for a place: a person who read the first page for a while must not go to the back.
+		claim.HadRow, claim.PlaceUntil = false, row.Value.entered.Add(m.rules.AbandonAfter)
+	}
+	return claim
 }

@@ -87,7 +87,8 @@ func (c *snapshotCodec) memory(m *Memory) {
 	codeMap(c, &m.passOf, c.id, c.id)
 	codeMap(c, &m.cookieless, c.address, func(n *int) { code(c, n) })
 
-	c.perSecond(&m.ticketsOut)
+	c.perSecond(&m.ticketsOut.perSecond)
+	code(c, &m.ticketsOut.lastWithoutSeat)
 	c.perSecond(&m.rates.entries)
 	c.floats(&m.rates.turns.taken)
 	code(c, &m.rates.turns.asOf)

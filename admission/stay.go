@@ -8,6 +8,9 @@ import (
 // leaveOrExtendLocked applies a Leave or an Extend. Neither gives a seat to anyone who has no claim to one.
 func (m *Memory) leaveOrExtendLocked(row seatRow, seated, forSeat bool, req *Request) Verdict {
 	switch {
+	case req.Purpose == Leave && !req.HasTicket && m.rules.limitsRate():
+		// Leaving would free one of the address's cookieless seats, and so let it use up the rate.
+		return Verdict{Outcome: Admitted}
 	case seated && row.State == inside && row.Value.joined == req.Claim.Joined:
 		// The request is about the stay that this row holds.
 	case !seated && forSeat && req.HasTicket:

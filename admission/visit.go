@@ -33,7 +33,7 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 	if seated && m.dropDisallowedSeatLocked(&row) {
 		seated = false
 	}
-	forSeat, forPlace := m.ticketGoodForLocked(claim)
+	forSeat, forPlace := m.ticketGoodForLocked(req)
 	if claim.Epoch != m.epoch && claim.Crowded && (forSeat || forPlace) {
 		m.hold.recoverFrom(claim.Epoch, m.now, &m.rules)
 	}
@@ -53,11 +53,11 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 	switch {
 	case queued:
 		return m.checkInLocked(place, req)
-	case forPlace && claim.HadRow:
+	case forPlace && claim.hadPlace():
 		return m.checkInLocked(newPlace(claim.ID, claim.Joined), req)
 	case forPlace:
-		return m.joinLocked(claim.Joined, req)
-	case m.hasSpareSeatLocked():
+		return m.joinLocked(claim.seniority(m.now, &m.rules), req)
+	case m.hasSpareSeatLocked(req.Address):
 		// From here on the ticket has lapsed. Its holder is a newcomer who keeps the old identity.
 		return m.useSeatLocked(m.newSeatLocked(claim.ID, m.now), req)
 	default:
@@ -66,13 +66,18 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 }
 
 // ticketGoodForLocked says what a ticket is good for if its identity has no row.
-func (m *Memory) ticketGoodForLocked(claim *Claim) (forSeat, forPlace bool) {
+func (m *Memory) ticketGoodForLocked(req *Request) (forSeat, forPlace bool) {
+	claim := &req.Claim
 	void, found := m.voided.Get(claim.ID)
 	isVoid := found && claim.Joined <= void.Since
 	if isVoid || claim.isCleared(&m.rules) {
 		return false, false
 	}
-	return claim.goodFor(m.now, &m.rules, claim.Epoch != m.epoch)
+	forSeat, forPlace = claim.goodFor(m.now, &m.rules, claim.Epoch != m.epoch)
+	if forSeat && !claim.HadRow && !m.rules.honoursFirstTicket(m.now, m.lateSeatsLocked(req.Address)) {
+		return false, true
+	}
+	return forSeat, forPlace
 }
 
 // prefetchLocked lets only an insider's prefetch through.
@@ -94,11 +99,14 @@ func (m *Memory) keepOutLocked(outcome Outcome) Verdict {
 // firstContactLocked answers a request without a ticket. It never adds to the queue or spends
 // a pass, because the client may be one that keeps no cookies.
 func (m *Memory) firstContactLocked(req *Request) Verdict {
-	if m.hasSpareSeatLocked() {
+	if m.hasSpareSeatLocked(req.Address) && !m.mustShowCookieLocked(req.Address) {
 		return m.seatWithoutCookieLocked(req)
 	}
-	if refusal, refused := m.refusalLocked(req); refused {
-		return refusal
+	if m.mustWaitLocked() {
+		if refusal, refused := m.refusalLocked(req); refused {
+			return refusal
+		}
+		m.ticketsOut.lastWithoutSeat = m.now
 	}
 	m.ticketsOut.add(m.now)
 	place, ahead := newPlace(req.Claim.ID, m.now), m.queueCountsLocked()
@@ -115,7 +123,7 @@ func (m *Memory) firstContactLocked(req *Request) Verdict {
 // joinLocked gives a first row to a visitor whose ticket has come back.
 func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	// Whoever is about to be called takes no place, so the limits on places do not apply.
-	if m.rules.Gate != GateReleased && (m.queue.Count(present) > 0 || !m.canSeatLocked()) {
+	if m.mustWaitLocked() {
 		if refusal, refused := m.refusalLocked(req); refused {
 			return refusal
 		}
@@ -145,12 +153,16 @@ func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
 
 // hasSpareSeatLocked reports whether a newcomer may walk in: nobody is waiting
 // for the seat, not even those whose first ticket is still on its way back.
-func (m *Memory) hasSpareSeatLocked() bool {
+func (m *Memory) hasSpareSeatLocked(address Address) bool {
 	if m.rules.Gate == GateReleased {
 		return true
 	}
-	return m.queue.Count(present) == 0 && m.canSeatLocked() &&
-		m.freeSeatsLocked() > m.ticketsOut.sum(m.now, m.rules.Round())
+	return !m.mustWaitLocked() && m.freeSeatsLocked() > m.seatsOwedLocked(address)
+}
+
+// mustWaitLocked reports whether a visitor who joined the queue now would not be called at once.
+func (m *Memory) mustWaitLocked() bool {
+	return m.rules.Gate != GateReleased && (m.queue.Count(present) > 0 || !m.canSeatLocked())
 }
 
 // canSeatLocked reports whether gate, opening, capacity, holds and rates allow one more seat or turn.

@@ -104,6 +104,7 @@ func luaConstants() map[string]any {
 		"VISIT_BATCH":          tuning.VisitBatch,
 		"TICK_BATCH":           tuning.TickBatch,
 		"BRIEF_SEAT":           tuning.BriefSeat,
+		"LATE_SEATS_PREFIX":    tuning.LateSeatsPrefix,
 		"SURGE_WINDOW":         tuning.SurgeWindow,
 		"JOIN_WINDOW":          tuning.JoinWindow,
 		"MAX_JOIN_ADDRESSES":   tuning.MaxJoinAddresses,

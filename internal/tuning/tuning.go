@@ -14,6 +14,9 @@ const (
 // BriefSeat is the life of a seat that is given beyond the limit on cookieless seats.
 const BriefSeat = 30 * time.Second
 
+// LateSeatsPrefix and an address make the identity under which that address's late seats are counted. It is stored.
+const LateSeatsPrefix = "lateseat"
+
 // The rate limits.
 const (
 	// SurgeWindow is the time over which entries count towards the surge limit.

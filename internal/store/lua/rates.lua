@@ -51,6 +51,8 @@ end
 
 local function tokens() return max(1, admissionRate) - tokensMissing() end
 
+local function limitsRate() return gate ~= GATE_RELEASED and (surge > 0 or admissionRate > 0) end
+
 local function ratesAllowTurn()
   if surge > 0 and surgeLeft() == 0 then return false end
   return admissionRate == 0 or tokens() >= 1

@@ -4,7 +4,7 @@
 local COOKIE_SEEN, AWAITING_COOKIE, OVER_COOKIELESS_LIMIT = 0, 1, 2
 -- Before an identity in COUNTS: the pass that put it at the front. Before an address: its cookieless seats.
 local PASS_OF, COOKIELESS_AT = 'p', 'a'
--- Before an identity or a pass in ROWS: the latest `joined` for which it is void.
+-- Before an identity or a pass in ROWS: the latest `joined` for which it is void. Also see lateSeats.
 local VOID_UP_TO = 's'
 local MAX_ENDED_STAYS = 100000
 
@@ -57,8 +57,39 @@ local function enter(row)
   countEvent('entries')
 end
 
+-- Makes a pass, or an identity's tickets up to a first contact, worthless until they lapse.
+local function void(id, joined, lapses)
+  size[VOIDED] = size[VOIDED] + call('ZADD', KEYS[VOIDED], 'GT', lapses, id)
+  earliest[VOIDED] = min(earliest[VOIDED], lapses)
+  if size[VOIDED] == 1 then keysNeedExpiry = true end
+  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, packNumber(joined))
+end
+
+-- Returns how many seats the request's address has had for first tickets when a newcomer would have had to wait.
+local function lateSeats()
+  local count = call('HGET', KEYS[ROWS], VOID_UP_TO .. LATE_SEATS_PREFIX .. req.address)
+  return count and unpackNumber(count) or 0
+end
+
+-- Whether a visitor who joined the queue now would not be called at once.
+local function mustWait() return gate ~= GATE_RELEASED and (size[PRESENT] > 0 or not canSeat()) end
+
+-- The counter 'out' has the first tickets for a place that are not back yet.
+-- Once seats have been free for a round, they keep none from an address that has no cookieless seat.
+local function hasSpareSeat()
+  if gate == GATE_RELEASED then return true end
+  if mustWait() then return false end
+  if freeSeats() > sum('out', round) then return true end
+  local known = call('HMGET', KEYS[COUNTS], 'lastWithoutSeat', COOKIELESS_AT .. req.address)
+  return now - tonumber(known[1] or 0) >= round and not known[2]
+end
+
 -- Makes the row that the request's ticket vouches for, whatever the capacity.
 local function restoredSeat(stalePlace)
+  if not req.hadRow and not hasSpareSeat() then
+    local life = max(idleTimeout, req.seatUntil - req.issued)
+    void(LATE_SEATS_PREFIX .. req.address, lateSeats() + 1, now + life * 1.5)
+  end
   if stalePlace then
     delete(stalePlace)
     call('HDEL', KEYS[COUNTS], PASS_OF .. req.id)
@@ -145,14 +176,6 @@ local function useSeat(row)
   if row.lastSeen <= req.madeAt then row.source = source end
   if gate ~= GATE_RELEASED or seatsTaken() < MAX_WAITERS or row.storedState then put(row) end
   return entering
-end
-
--- Makes a pass, or an identity's tickets up to a first contact, worthless until they lapse.
-local function void(id, joined, lapses)
-  size[VOIDED] = size[VOIDED] + call('ZADD', KEYS[VOIDED], 'GT', lapses, id)
-  earliest[VOIDED] = min(earliest[VOIDED], lapses)
-  if size[VOIDED] == 1 then keysNeedExpiry = true end
-  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, packNumber(joined))
 end
 
 local function endStay(row)

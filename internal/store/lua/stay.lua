@@ -17,6 +17,13 @@ local function ticketIsVoid()
   return req.issued <= clearedAt
 end
 
+-- Whether a first ticket for a seat may make its row.
+local function honoursFirstTicket()
+  if gate == GATE_RELEASED then return true end
+  if gate == GATE_CLOSED or early then return false end
+  return cookielessSeats == 0 or lateSeats() < cookielessSeats
+end
+
 -- Returns the identity's row, and whether the ticket is good for a seat and for a place.
 local function lookUpVisitor()
   local row = currentRow()
@@ -26,12 +33,14 @@ local function lookUpVisitor()
   if ticketIsVoid() then return row, false, false end
   local forSeat = now < min(req.seatGoodUntil, stayEnds(req.entered, req.extendedUntil))
   local forPlace = now < req.placeGoodUntil
+  if forSeat and not req.hadRow and not honoursFirstTicket() then forSeat, forPlace = false, true end
   if req.fromLostTables and req.crowded and (forSeat or forPlace) then recoverFrom(req.epoch) end
   return row, forSeat, forPlace
 end
 
 -- Returns the seat that a LEAVE or an EXTEND is about, if there is one.
 local function seatToLeaveOrExtend(row, forSeat)
+  if req.purpose == LEAVE and not req.hasTicket and limitsRate() then return nil end
   if row and IS_SEAT[row.state] then
     return row.state == INSIDE and row.joined == req.joined and row
   end

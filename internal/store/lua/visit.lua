@@ -5,6 +5,7 @@
 local function describeSeat(row)
   verdictJoined, verdictEntered, verdictSeatUntil = row.joined, row.entered, row.at
   verdictExtended = row.at == row.extendedUntil
+  if row.cookie == OVER_COOKIELESS_LIMIT then verdictHadRow, verdictPlaceUntil = false, row.entered + abandonAfter end
 end
 
 local function admit(row)
@@ -49,12 +50,6 @@ local function refusal()
   if verdictPass == PASS_ACCEPTED then return nil end
   if queueLength() >= queueLimit then return OUTCOME_FULL end
   if joinsPerIP > 0 and #recentJoins() / NUMBER_SIZE >= joinsPerIP then return OUTCOME_LIMITED end
-end
-
--- The counter 'out' has the first tickets that were handed out and are not back yet.
-local function hasSpareSeat()
-  if gate == GATE_RELEASED then return true end
-  return size[PRESENT] == 0 and canSeat() and freeSeats() > sum('out', round)
 end
 
 local function checkPass()
@@ -121,8 +116,7 @@ end
 
 -- Gives a first row to a visitor whose ticket has come back.
 local function join(joined)
-  local mustWait = gate ~= GATE_RELEASED and (size[PRESENT] > 0 or not canSeat())
-  if mustWait then
+  if mustWait() then
     local refused = refusal()
     if refused then return keepOut(refused) end
     if joinsPerIP > 0 then noteJoin() end
@@ -131,17 +125,21 @@ local function join(joined)
   checkIn(newPlace(joined))
 end
 
-local function seatWithoutCookie()
+-- Returns how many of the address's seats await their cookie, and whether that is all it may have.
+local function cookielessSeatsHeld()
+  local held = tonumber(call('HGET', KEYS[COUNTS], COOKIELESS_AT .. req.address) or 0)
+  return held, cookielessSeats > 0 and held >= cookielessSeats
+end
+
+local function seatWithoutCookie(held, atLimit)
   local row = newSeat(req.id, now)
   if gate == GATE_RELEASED then
     row.at, row.entered, verdictHadRow = firstExpiry(now), now, false
     return describeSeat(row)
   end
   enter(row)
-  local held = tonumber(call('HGET', KEYS[COUNTS], COOKIELESS_AT .. req.address) or 0)
-  if cookielessSeats > 0 and held >= cookielessSeats then
+  if atLimit then
     row.cookie, row.at = OVER_COOKIELESS_LIMIT, min(row.at, now + BRIEF_SEAT)
-    verdictPlaceUntil = now + abandonAfter
   else
     row.cookie, row.address = AWAITING_COOKIE, req.address
     setCount(COOKIELESS_AT .. req.address, held + 1)
@@ -153,9 +151,15 @@ end
 
 -- Answers a request without a ticket. It never adds to the queue or spends a pass.
 local function firstContact()
-  if hasSpareSeat() then return seatWithoutCookie() end
-  local refused = refusal()
-  if refused then return keepOut(refused) end
+  if hasSpareSeat() then
+    local held, atLimit = cookielessSeatsHeld()
+    local mustShowCookie = atLimit and limitsRate()
+    if not mustShowCookie then return seatWithoutCookie(held, atLimit) end
+  elseif mustWait() then
+    local refused = refusal()
+    if refused then return keepOut(refused) end
+    setCount('lastWithoutSeat', now)
+  end
   countEvent('out')
   keepOut(OUTCOME_WAITING)
   verdictHadRow, verdictJoined, verdictPlaceUntil = false, now, now + abandonAfter
@@ -192,10 +196,11 @@ local function decide()
     admit(restoredSeat(row))
   elseif row then
     checkIn(row)
-  elseif forPlace and req.hadRow then
+  elseif forPlace and req.hadRow and req.seatUntil == 0 then
     checkIn(newPlace(req.joined))
   elseif forPlace then
-    join(req.joined)
+    local isStale = joinsPerIP > 0 and req.issued < now - JOIN_WINDOW
+    join(isStale and now - JOIN_WINDOW or req.joined)
   elseif hasSpareSeat() then
     admit(newSeat(req.id, now))
   else
