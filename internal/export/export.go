@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// MaxDocumentRows limits Excel and PDF, which are put together in the memory of the running server.
+// MaxDocumentRows limits Excel and PDF. It bounds how long one keeps other searches and exports waiting.
 const MaxDocumentRows = 150_000
 
 // Table is what is exported. A cell is a string, an int or a time.Time.
@@ -38,16 +38,3 @@ func Text(cell any) string {
 type OptionError struct{ error }
 
 func refuse(format string, args ...any) error { return OptionError{fmt.Errorf(format, args...)} }
-
-// collect reads all rows first, so that too many are refused before any work is done.
-func (t *Table) collect(format string) (rows [][]any, err error) {
-	for row, err := range t.Rows {
-		if err != nil {
-			return nil, err
-		}
-		if rows = append(rows, row); len(rows) > MaxDocumentRows {
-			return nil, refuse("%s takes at most %d rows: use format=csv, or narrow the table with limit and offset", format, MaxDocumentRows)
-		}
-	}
-	return rows, nil
-}

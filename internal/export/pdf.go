@@ -4,16 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
-
-	"codeberg.org/go-pdf/fpdf"
 )
 
-var pageSizes = []string{"a3", "a4", "a5", "letter", "legal"}
+// Lengths are in points.
+type pageSize struct{ width, height float64 }
+
+var portraitSizes = map[string]pageSize{
+	"a3": {841.89, 1190.55}, "a4": {595.28, 841.89}, "a5": {420.94, 595.28}, "letter": {612, 792}, "legal": {612, 1008},
+}
 
 const (
-	margin      = 36.0 // points
+	margin      = 36.0
+	titleSize   = 10.0
 	largestFont = 9.0
 	// Courier's glyphs are all this wide, in font sizes, which makes columns a matter of counting.
 	glyphWidth = 0.6
@@ -21,59 +26,72 @@ const (
 )
 
 // PDF writes the table with its heading on each page. Empty options are landscape and A4.
-func PDF(w io.Writer, table Table, orientation, pageSize string) error {
-	direction := map[string]string{"landscape": "L", "portrait": "P"}[strings.ToLower(cmp.Or(orientation, "landscape"))]
-	if direction == "" {
-		return refuse("orientation %.20q: want landscape or portrait", orientation)
-	}
-	size := strings.ToLower(cmp.Or(pageSize, "a4"))
-	if !slices.Contains(pageSizes, size) {
-		return refuse("page_size %.20q: want one of %s", pageSize, strings.Join(pageSizes, ", "))
-	}
-	rows, err := table.collect("PDF")
+func PDF(w io.Writer, table Table, orientation, sizeName string) error {
+	size, err := choosePageSize(orientation, sizeName)
 	if err != nil {
 		return err
 	}
+	rows, err := measure(table, "PDF")
+	if err != nil {
+		return err
+	}
+	defer rows.close()
 
-	heading := make([]any, len(table.Columns))
-	widths := make([]int, len(table.Columns))
+	names := make([]any, len(table.Columns))
 	for i, name := range table.Columns {
-		heading[i], widths[i] = name, len(name)
-		for _, row := range rows {
-			widths[i] = max(widths[i], len(Text(row[i])))
-		}
+		names[i] = name
 	}
-	line := func(row []any) string {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			if _, isNumber := cell.(int); isNumber {
-				cells[i] = fmt.Sprintf("%*d", widths[i], cell)
-			} else {
-				cells[i] = fmt.Sprintf("%-*s", widths[i], Text(cell))
-			}
-		}
-		return strings.Join(cells, columnGap)
-	}
-
-	pdf := fpdf.New(direction, "pt", size, "")
-	encode := pdf.UnicodeTranslatorFromDescriptor("")
-	pageWidth, pageHeight := pdf.GetPageSize()
-	fontSize := min(largestFont, (pageWidth-2*margin)/glyphWidth/float64(len(line(heading))))
+	heading := alignRow(names, rows.widths)
+	fontSize := min(largestFont, (size.width-2*margin)/glyphWidth/float64(len(heading)))
 	leading, top := 1.45*fontSize, margin+24
-	perPage := int((pageHeight-margin-top)/leading) - 1
-	pages := max(1, (len(rows)+perPage-1)/perPage)
-	pdf.SetTitle(table.Title, true)
+	perPage := int((size.height-margin-top)/leading) - 1
+	pages := max(1, (rows.count+perPage-1)/perPage)
+
+	pdf := newPDFFile(w, size)
+	nextRow := rows.reader()
 	for page := range pages {
-		pdf.AddPage()
-		pdf.SetFont("Helvetica", "", 10)
-		pdf.Text(margin, margin, encode(fmt.Sprintf("%s · %d rows · page %d of %d", table.Title, len(rows), page+1, pages)))
-		pdf.SetFont("Courier", "B", fontSize)
-		pdf.Text(margin, top, line(heading))
-		pdf.Line(margin, top+leading/3, pageWidth-margin, top+leading/3)
-		pdf.SetFont("Courier", "", fontSize)
-		for i, row := range rows[page*perPage : min((page+1)*perPage, len(rows))] {
-			pdf.Text(margin, top+leading*(float64(i)+1.25), encode(line(row)))
+		title := fmt.Sprintf("%s · %d rows · page %d of %d", table.Title, rows.count, page+1, pages)
+		pdf.text(helvetica, titleSize, margin, margin, title)
+		pdf.text(courierBold, fontSize, margin, top, heading)
+		pdf.rule(margin, size.width-margin, top+leading/3)
+		for i := range min(perPage, rows.count-page*perPage) {
+			row, err := nextRow()
+			if err != nil {
+				return err
+			}
+			pdf.text(courier, fontSize, margin, top+leading*(float64(i)+1.25), alignRow(row, rows.widths))
+		}
+		if err := pdf.endPage(); err != nil {
+			return err
 		}
 	}
-	return pdf.Output(w)
+	return pdf.finish(table.Title)
+}
+
+func choosePageSize(orientation, name string) (pageSize, error) {
+	direction := strings.ToLower(cmp.Or(orientation, "landscape"))
+	size, known := portraitSizes[strings.ToLower(cmp.Or(name, "a4"))]
+	switch {
+	case direction != "landscape" && direction != "portrait":
+		return size, refuse("orientation %.20q: want landscape or portrait", orientation)
+	case !known:
+		names := slices.Sorted(maps.Keys(portraitSizes))
+		return size, refuse("page_size %.20q: want one of %s", name, strings.Join(names, ", "))
+	case direction == "landscape":
+		return pageSize{width: size.height, height: size.width}, nil
+	}
+	return size, nil
+}
+
+// alignRow pads the cells to their columns' widths, with numbers to the right.
+func alignRow(row []any, widths []int) string {
+	cells := make([]string, len(row))
+	for i, cell := range row {
+		if _, isNumber := cell.(int); isNumber {
+			cells[i] = fmt.Sprintf("%*d", widths[i], cell)
+		} else {
+			cells[i] = fmt.Sprintf("%-*s", widths[i], Text(cell))
+		}
+	}
+	return strings.Join(cells, columnGap)
 }
