@@ -13,8 +13,8 @@ type tally struct {
 	requests, serverErrors, otherErrors, lost  atomic.Int64
 
 	mu sync.Mutex
-	// latestIn is the latest arrival among those who have been admitted. Whoever had a place
-	// before then, and asks now, must be admitted too: that holds however slow the network is.
+	// latestIn is the latest arrival among those who have been admitted. A visitor who had a place before
+	// then, and is still told to wait, has been overtaken. That holds however slow the network is.
 	latestIn time.Time
 }
 
@@ -41,7 +41,9 @@ func (t *tally) serverGone() {
 }
 
 func (t *tally) print() {
-	fmt.Printf("%d of %d were admitted, and %d found the gate closed.\n", t.admitted.Load(), *visitors, t.turnedAway.Load())
+	fmt.Printf("%d of %d were admitted, and %d found the gate closed.\n",
+		t.admitted.Load(), *visitors, t.turnedAway.Load())
 	fmt.Printf("%d were overtaken, and %d lost their seat.\n", t.overtaken.Load(), t.thrownOut.Load())
-	fmt.Printf("Of %d requests, %d got a 5xx, %d another error, and %d no answer.\n", t.requests.Load(), t.serverErrors.Load(), t.otherErrors.Load(), t.lost.Load())
+	fmt.Printf("Of %d requests, %d got a 5xx, %d another error, and %d no answer.\n",
+		t.requests.Load(), t.serverErrors.Load(), t.otherErrors.Load(), t.lost.Load())
 }

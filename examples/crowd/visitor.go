@@ -24,7 +24,8 @@ type visitor struct {
 
 func newVisitor(n int, seen *tally) *visitor {
 	jar, _ := cookiejar.New(nil) // it cannot fail without options
-	return &visitor{fmt.Sprint("crowd/", n), &http.Client{Transport: transport, Jar: jar, Timeout: 30 * time.Second}, seen}
+	browser := &http.Client{Transport: transport, Jar: jar, Timeout: 30 * time.Second}
+	return &visitor{agent: fmt.Sprint("crowd/", n), browser: browser, seen: seen}
 }
 
 // answer has no status if the request failed.
@@ -40,8 +41,9 @@ func (v *visitor) run(ctx context.Context) {
 		return
 	}
 	// The first click is the page that the waiting page loads.
-	for leaves := time.Now().Add(around(*stay)); v.click(ctx, *site); {
-		gap := min(around(*clickGap), 3**clickGap)
+	leaves := time.Now().Add(around(*stay))
+	for v.click(ctx, *site) {
+		gap := min(around(*clickGap), 3*(*clickGap))
 		if time.Now().Add(gap).After(leaves) {
 			v.click(ctx, *finish)
 			return
@@ -69,8 +71,8 @@ func (v *visitor) wait(ctx context.Context) (admitted bool) {
 			v.seen.turnedAway.Add(1)
 			return false
 		case a.Status == "not_open":
-			drawn = true
-		case a.Position == 0 || a.NoTicket:
+			drawn = true // the order is drawn by lot at the opening, so being overtaken is no fault
+		case a.Position == 0 || a.NoTicket: // no place yet
 		case placed.IsZero():
 			placed = time.Now()
 		case placed.Before(latestAdmitted) && !overtaken && !drawn:
@@ -90,7 +92,8 @@ func (v *visitor) wait(ctx context.Context) (admitted bool) {
 // click tries until it is answered, and reports whether the visitor still has a seat.
 func (v *visitor) click(ctx context.Context, page string) bool {
 	for {
-		switch a := v.ask(ctx, page, false); {
+		a := v.ask(ctx, page, false)
+		switch {
 		case a.Status == "admitted":
 			return true
 		case a.Status != "":
@@ -113,8 +116,10 @@ func (v *visitor) ask(ctx context.Context, page string, poll bool) answer {
 	if ctx.Err() != nil {
 		return failed
 	}
-	if v.seen.requests.Add(1); err != nil {
-		if v.seen.lost.Add(1); errors.Is(err, syscall.ECONNREFUSED) {
+	v.seen.requests.Add(1)
+	if err != nil {
+		v.seen.lost.Add(1)
+		if errors.Is(err, syscall.ECONNREFUSED) {
 			v.seen.serverGone()
 		}
 		return failed

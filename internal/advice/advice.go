@@ -1,5 +1,8 @@
 // Package advice proposes a capacity and a surge from a room's history and the
 // backend's health in it. It never applies anything.
+//
+// It groups the history into bands of similar load, and looks for the knee: the load
+// above which latency or errors begin to rise.
 package advice
 
 import (
@@ -23,10 +26,10 @@ const (
 	leastLoad = 20
 	// margin puts a proposal below the knee, which is itself only an estimate.
 	margin = 0.93
-	// atLimit is the share of a limit from which the room, not the crowd, set the load.
+	// From this share of a limit, it was the limit that kept the load from rising.
 	atLimit = 0.95
-	// Past either of these a backend is unwell, whatever it was before.
-	unwellShare, unwellMS = 0.03, 2000
+	// A backend above this share of errors or this latency is unhealthy, whatever is usual for it.
+	unhealthyShare, unhealthyMS = 0.03, 2000
 	// widestGap is the most by which the loads seen on either side of a knee may differ.
 	widestGap = 1.25
 )
@@ -47,13 +50,17 @@ type Advice struct {
 
 // WhileOff is the advice of a room that observes nothing.
 func WhileOff() Advice {
-	off := Assessment{State: Off, Reason: "The room is off. Set the mode to monitor, and it learns without delaying anyone."}
+	off := Assessment{
+		State:  Off,
+		Reason: "The room is off. Set the mode to monitor, and it learns without delaying anyone.",
+	}
 	return Advice{off, off}
 }
 
-// Limits are those in force. Zero is none, as in a rehearsal.
+// Limits are those in force. Zero means no limit, as in monitor mode.
 type Limits struct{ Capacity, Surge int }
 
+// subject is an option to advise on, with the measure of load that it limits.
 type subject struct {
 	option, unit string
 	load         func(history.Point) int
@@ -63,12 +70,14 @@ type subject struct {
 // Assess looks for the load past which the backend suffers.
 func Assess(points []history.Point, limits Limits) Advice {
 	points = slices.DeleteFunc(slices.Clone(points), func(p history.Point) bool { return p.Responses == 0 })
-	capacity, knee := assess(points, subject{"capacity", "visitors", func(p history.Point) int { return p.Inside }, limits.Capacity})
+	inside := func(p history.Point) int { return p.Inside }
+	admitted := func(p history.Point) int { return p.AdmittedPerMinute }
+	capacity, knee := assess(points, subject{"capacity", "visitors", inside, limits.Capacity})
 	if knee > 0 {
-		// What too many visitors did must not be blamed on how fast they came.
+		// Leave out the overloaded times, so that trouble from too many visitors is not blamed on the surge.
 		points = slices.DeleteFunc(points, func(p history.Point) bool { return p.Inside > knee })
 	}
-	surge, _ := assess(points, subject{"surge", "new visitors a minute", func(p history.Point) int { return p.AdmittedPerMinute }, limits.Surge})
+	surge, _ := assess(points, subject{"surge", "new visitors a minute", admitted, limits.Surge})
 	return Advice{capacity, surge}
 }
 
@@ -79,33 +88,48 @@ func assess(points []history.Point, s subject) (assessment Assessment, knee int)
 	}
 	bands := bandsOf(points, s.load)
 	if traffic < leastTraffic || len(bands) == 0 {
-		return learning("Seen %.0f min of traffic so far. It takes %.0f min, with at least %d responses at one level of load.",
+		return learning("Seen %.0f min of traffic so far. "+
+			"It takes %.0f min, with at least %d responses at one level of load.",
 			traffic.Truncate(time.Minute).Minutes(), leastTraffic.Minutes(), leastResponses), 0
 	}
-	if light := lightLoad(bands); light.unwell() {
-		return learning("Even at %.0f %s, the lightest load seen, the backend had %s. Repair it, or lower %s until it recovers.", light.load, s.unit, light.health(), s.option), 0
+	light := lightLoad(bands)
+	if light.unhealthy() {
+		return learning("Even at %.0f %s, the lightest load seen, the backend had %s. "+
+			"Repair it, or lower %s until it recovers.", light.load, s.unit, light.health(), s.option), 0
 	}
 	if last, first, found := findKnee(bands); found {
-		healthy, suffering := bands[last], typical(bands[first:])
-		figures := fmt.Sprintf("Up to %.0f %s the backend had %s; at %.0f it had %s.", healthy.load, s.unit, healthy.health(), suffering.load, suffering.health())
-		if next := bands[last+1].load; next > widestGap*healthy.load {
-			return learning("%s The limit lies between %.0f and %.0f, where no load was seen: try a %s in between.", figures, healthy.load, next, s.option), int(healthy.load)
-		}
-		value := max(1, int(margin*healthy.load))
-		return Assessment{Proposal, &value, fmt.Sprintf("%s The proposal keeps %.0f%% in reserve.", figures, 100*(1-margin))}, int(healthy.load)
+		return adviseFromKnee(bands, last, first, s), int(bands[last].load)
 	}
+	return adviseWithoutKnee(bands, s), 0
+}
 
-	top := sustained(bands)
-	seen := fmt.Sprintf("The limit was not found: at %.0f %s, the most seen for a minute, the backend had %s.", top.load, s.unit, top.health())
-	switch {
-	case top.unwell():
-		return learning("%s That is no level to stay at, but it is not yet clear that load is the cause.", seen), 0
-	case s.limit > 0 && top.load >= atLimit*float64(s.limit):
-		return learning("%s The room's %s held the load there; raise it by a tenth at a time to find out.", seen, s.option), 0
-	case top.load < leastLoad:
-		return learning("%s That is too few to propose from.", seen), 0
+// adviseFromKnee takes the indexes that findKnee returns.
+func adviseFromKnee(bands []band, last, first int, s subject) Assessment {
+	healthy, suffering := bands[last], typical(bands[first:])
+	figures := fmt.Sprintf("Up to %.0f %s the backend had %s; at %.0f it had %s.",
+		healthy.load, s.unit, healthy.health(), suffering.load, suffering.health())
+	nextLoad := bands[last+1].load
+	if nextLoad > widestGap*healthy.load {
+		return learning("%s The limit lies between %.0f and %.0f, where no load was seen: try a %s in between.",
+			figures, healthy.load, nextLoad, s.option)
 	}
-	return Assessment{Proposal, new(int(top.load)), seen + " That much is proven, and the backend may take more."}, 0
+	value := max(1, int(margin*healthy.load))
+	return Assessment{Proposal, &value, fmt.Sprintf("%s The proposal keeps %.0f%% in reserve.", figures, 100*(1-margin))}
+}
+
+func adviseWithoutKnee(bands []band, s subject) Assessment {
+	top := sustained(bands)
+	seen := fmt.Sprintf("The limit was not found: at %.0f %s, the most seen for a minute, the backend had %s.",
+		top.load, s.unit, top.health())
+	switch {
+	case top.unhealthy():
+		return learning("%s That is no level to stay at, but it is not yet clear that load is the cause.", seen)
+	case s.limit > 0 && top.load >= atLimit*float64(s.limit):
+		return learning("%s The room's %s held the load there; raise it by a tenth at a time to find out.", seen, s.option)
+	case top.load < leastLoad:
+		return learning("%s That is too few to propose from.", seen)
+	}
+	return Assessment{Proposal, new(int(top.load)), seen + " That much is proven, and the backend may take more."}
 }
 
 func learning(format string, args ...any) Assessment {
@@ -116,4 +140,4 @@ func (b band) health() string {
 	return fmt.Sprintf("%.1f%% errors and a latency of %.0f ms", 100*b.errors, b.latencyMS)
 }
 
-func (b band) unwell() bool { return b.errors > unwellShare || b.latencyMS > unwellMS }
+func (b band) unhealthy() bool { return b.errors > unhealthyShare || b.latencyMS > unhealthyMS }

@@ -15,7 +15,7 @@ const (
 	bandRatio = 1.04
 	// A band with fewer responses is no evidence.
 	leastResponses = 20
-	// incidentShare of a band's responses, the worst, may be a restart and not the load.
+	// This share of a band's responses, the worst, is ignored: the cause may be a restart and not the load.
 	incidentShare = 0.1
 )
 
@@ -38,7 +38,8 @@ func bandsOf(points []history.Point, load func(history.Point) int) (bands []band
 		group := grouped[level]
 		responses, seconds := 0, 0
 		for _, p := range group {
-			responses, seconds = responses+p.Responses, seconds+p.Seconds
+			responses += p.Responses
+			seconds += p.Seconds
 		}
 		if responses >= leastResponses {
 			bands = append(bands, band{
@@ -63,12 +64,16 @@ func medianResponse(points []history.Point, responses int, value func(history.Po
 	return value(points[i])
 }
 
+// lastingErrors returns the share of errors, leaving out the worst incidentShare of the responses.
 func lastingErrors(points []history.Point, responses int) float64 {
-	slices.SortFunc(points, func(a, b history.Point) int { return cmp.Compare(a.Errors*b.Responses, b.Errors*a.Responses) })
+	slices.SortFunc(points, func(a, b history.Point) int {
+		return cmp.Compare(a.Errors*b.Responses, b.Errors*a.Responses)
+	})
 	kept, errors := 0, 0
 	for _, p := range points {
 		if float64(kept) < (1-incidentShare)*float64(responses) {
-			kept, errors = kept+p.Responses, errors+p.Errors
+			kept += p.Responses
+			errors += p.Errors
 		}
 	}
 	return float64(errors) / float64(kept)

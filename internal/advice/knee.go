@@ -16,15 +16,19 @@ const (
 func findKnee(bands []band) (last, first int, found bool) {
 	light := lightLoad(bands)
 	suffers := func(b band) bool {
-		return b.latencyMS > max(slowFactor*light.latencyMS, light.latencyMS+slowByMS) || b.errors > light.errors+failingShare
+		slow := b.latencyMS > max(slowFactor*light.latencyMS, light.latencyMS+slowByMS)
+		return slow || b.errors > light.errors+failingShare
 	}
-	// Trouble that load causes gets no better with more of it. So it is the run of bands
-	// up to the top in which those that suffer most outnumber those that do not.
+	// Trouble that comes from load does not get better at a higher load. So look down from the top
+	// band, for the point above which suffering bands outnumber healthy ones by the most.
 	best := 0
 	for i, balance := len(bands)-1, 0; i > 0; i-- {
 		if !suffers(bands[i]) {
 			balance--
-		} else if balance++; balance > best {
+			continue
+		}
+		balance++
+		if balance > best {
 			first, best = i, balance
 		}
 	}
@@ -32,14 +36,19 @@ func findKnee(bands []band) (last, first int, found bool) {
 		return 0, 0, false
 	}
 
-	// Well below the trouble, but not the small hours either, if there is a choice.
-	calm := slices.DeleteFunc(slices.Clone(bands), func(b band) bool { return b.load < 0.15*bands[first].load || b.load > 0.7*bands[first].load })
+	// Learn the normal latency from loads well below the trouble, but not from an almost idle backend.
+	calm := slices.DeleteFunc(slices.Clone(bands), func(b band) bool {
+		return b.load < 0.15*bands[first].load || b.load > 0.7*bands[first].load
+	})
 	if len(calm) == 0 {
 		calm = []band{light}
 	}
 	expected := latencyTrend(calm)
+	showsFirstSigns := func(b band) bool {
+		return b.latencyMS > firstSlowFactor*expected(b.load) || b.errors > 1.5*light.errors+firstFailingShare
+	}
 	last = first - 1
-	for last > 0 && (bands[last].latencyMS > firstSlowFactor*expected(bands[last].load) || bands[last].errors > 1.5*light.errors+firstFailingShare) {
+	for last > 0 && showsFirstSigns(bands[last]) {
 		last--
 	}
 	return last, first, true

@@ -16,7 +16,9 @@ func CSV(w io.Writer, table Table, separator string) error {
 	}
 	out := csv.NewWriter(w)
 	out.Comma, _ = utf8.DecodeRuneInString(cmp.Or(separator, ","))
-	if utf8.RuneCountInString(separator) > 1 || unicode.IsLetter(out.Comma) || unicode.IsDigit(out.Comma) || out.Write(table.Columns) != nil {
+	unusable := utf8.RuneCountInString(separator) > 1 || unicode.IsLetter(out.Comma) || unicode.IsDigit(out.Comma)
+	// The first Write is where the csv package refuses a separator, such as a quote.
+	if unusable || out.Write(table.Columns) != nil {
 		return refuse("separator %.20q: want one character such as , ; or |, or the word tab", separator)
 	}
 	record := make([]string, len(table.Columns))
