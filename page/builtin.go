@@ -32,6 +32,7 @@ func (l *Language) Page() *Page { return l.builtin() }
 func compileBuiltin(l *Language) *Page {
 	head, rest, _ := strings.Cut(indents.ReplaceAllString(l.Body(), ""), "<style>")
 	style, body, _ := strings.Cut(rest, "</style>")
-	page, _ := compile(head + "<style>" + minified(css.Minify, style) + "</style>" + body) // a test sees to it that there are no warnings
+	// A test checks that no built-in page has warnings.
+	page, _ := compile(head + "<style>" + minified(css.Minify, style) + "</style>" + body)
 	return page
 }

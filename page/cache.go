@@ -9,8 +9,12 @@ import (
 // Both caches hold only what can be worked out again, since ristretto may drop
 // any Set. They start on first use, so a Caddy that shows no page pays nothing.
 var (
-	chosenLanguages = sync.OnceValue(func() *ristretto.Cache[string, *Language] { return newCache[string, *Language](1 << 20) })
-	compressedPages = sync.OnceValue(func() *ristretto.Cache[uint64, [][]byte] { return newCache[uint64, [][]byte](64 << 20) })
+	chosenLanguages = sync.OnceValue(func() *ristretto.Cache[string, *Language] {
+		return newCache[string, *Language](1 << 20)
+	})
+	compressedPages = sync.OnceValue(func() *ristretto.Cache[uint64, [][]byte] {
+		return newCache[uint64, [][]byte](64 << 20)
+	})
 )
 
 func newCache[K ristretto.Key, V any](maxBytes int64) *ristretto.Cache[K, V] {

@@ -9,39 +9,8 @@ import (
 	markup "golang.org/x/net/html"
 )
 
-// pieces is a stretch of a page: fixed text, and slots that are filled per visitor.
-type pieces []piece
-
-type piece struct {
-	fixed []byte
-	slot  slot
-}
-
-// slot appends its text.
-type slot func(v *view, out []byte) []byte
-
-func (p *piece) appendTo(out []byte, v *view) []byte {
-	if p.slot != nil {
-		return p.slot(v, out)
-	}
-	return append(out, p.fixed...)
-}
-
-func (p *pieces) add(more ...piece) {
-	for _, next := range more {
-		if last := len(*p) - 1; next.slot == nil && last >= 0 && (*p)[last].slot == nil {
-			(*p)[last].fixed = append((*p)[last].fixed, next.fixed...)
-		} else {
-			*p = append(*p, piece{slices.Clone(next.fixed), next.slot})
-		}
-	}
-}
-
-func (p *pieces) text(text string) { p.add(piece{fixed: []byte(text)}) }
-func (p *pieces) slot(fill slot)   { p.add(piece{slot: fill}) }
-
 // binding tells the script how to keep one text or element current. It maps an
-// attribute's name, or "" for the text, to literals and variable names in turn.
+// attribute's name, or "" for the text, to a template in the form that split returns.
 type binding map[string][]string
 
 // source is a page file taken apart, so that the shell can go in between.
@@ -55,21 +24,24 @@ type source struct {
 	hasTitle, hasIcon bool
 
 	bindings []binding
-	used     []string
+	used     []string // the names of the variables that the page uses
 	warnings []string
 
+	// The rest is where the parser stands. atBodyStart holds from <body> until its first visible element.
 	inBody, atBodyStart bool
 	templates           int // open <template> elements
 }
 
 func (s *source) parse(text string) {
-	var t, previous *token
-	for tokens := tokenize(text); len(tokens) > 0; tokens, previous = tokens[1:], t {
-		switch t = &tokens[0]; t.Type {
+	tokens := tokenize(text)
+	for i := 0; i < len(tokens); i++ {
+		t := &tokens[i]
+		switch t.Type {
 		case markup.StartTagToken, markup.SelfClosingTagToken:
 			var content *token
-			if t.opensRawText && len(tokens) > 1 && tokens[1].Type == markup.TextToken {
-				content, tokens = &tokens[1], tokens[1:]
+			if t.opensRawText && i+1 < len(tokens) && tokens[i+1].Type == markup.TextToken {
+				i++
+				content = &tokens[i]
 			}
 			s.element(t, content)
 		case markup.EndTagToken:
@@ -80,19 +52,27 @@ func (s *source) parse(text string) {
 				s.out().text(t.raw)
 			}
 		case markup.TextToken:
-			s.inBody = s.inBody || s.templates == 0 && strings.TrimSpace(t.raw) != ""
-			parts := s.split(t.Data)
-			if len(parts) > 1 && previous != nil && previous.Type == markup.EndTagToken {
-				s.out().text("<!---->") // browsers ignore a stray end tag, and would join this text to the one before
-			}
-			s.expand(s.out(), t.raw, inText)
-			if len(parts) > 1 {
-				// A comment, because an element around the value would catch the page's own CSS.
-				s.out().text(fmt.Sprintf("<!--wr %d-->", s.bind(binding{"": parts})))
-			}
+			afterEndTag := i > 0 && tokens[i-1].Type == markup.EndTagToken
+			s.copyText(t, afterEndTag)
 		case markup.CommentToken:
 			s.out().text(t.raw)
 		}
+	}
+}
+
+func (s *source) copyText(t *token, afterEndTag bool) {
+	if s.templates == 0 && strings.TrimSpace(t.raw) != "" {
+		s.inBody = true
+	}
+	parts := s.split(t.Data)
+	hasVariables := len(parts) > 1
+	if hasVariables && afterEndTag {
+		s.out().text("<!---->") // browsers ignore a stray end tag, and would join this text to the one before
+	}
+	s.expand(s.out(), t.raw, inText)
+	if hasVariables {
+		// Mark the text with a comment, because an element around it would catch the page's own CSS.
+		s.out().text(fmt.Sprintf("<!--wr %d-->", s.bind(binding{"": parts})))
 	}
 }
 
@@ -122,7 +102,7 @@ func (s *source) element(tag, content *token) {
 	case s.dropsRefresh(tag):
 	default:
 		s.hasTitle = s.hasTitle || tag.Data == "title" && !s.inBody
-		s.hasIcon = s.hasIcon || tag.Data == "link" && slices.Contains(strings.Fields(strings.ToLower(tag.attribute("rel"))), "icon")
+		s.hasIcon = s.hasIcon || tag.isIcon()
 		s.inBody = s.inBody || opensBody
 		if tag.Data == "template" {
 			s.templates++
@@ -131,7 +111,7 @@ func (s *source) element(tag, content *token) {
 	}
 }
 
-// dropsRefresh is true of a page's own refresh tag, which would turn an unsent form into a GET.
+// dropsRefresh reports, with a warning, the page's own refresh tag. It would turn an unsent form into a GET.
 func (s *source) dropsRefresh(tag *token) bool {
 	isRefresh := tag.Data == "meta" && strings.EqualFold(tag.attribute("http-equiv"), "refresh")
 	if isRefresh {
@@ -198,6 +178,7 @@ func (s *source) attributes(out *pieces, tag *token, live binding) {
 	}
 }
 
+// keepCurrent has the script update the target if its text holds variables, unless one is unsafe in this context.
 func (s *source) keepCurrent(live binding, target, text string, within context) {
 	parts := s.split(text)
 	for i := 1; i < len(parts); i += 2 {
@@ -215,6 +196,7 @@ func (s *source) bind(b binding) int {
 	return len(s.bindings) - 1
 }
 
+// expand writes the text, with a slot for each variable in it.
 func (s *source) expand(out *pieces, text string, within context) {
 	for i, part := range s.split(text) {
 		if i%2 == 0 {
@@ -226,7 +208,7 @@ func (s *source) expand(out *pieces, text string, within context) {
 	}
 }
 
-// split returns literals and the names of variables in turn. An unknown name stays in its literal.
+// split cuts a text into literals, at even indexes, and names of variables, at odd ones. An unknown name stays literal.
 func (s *source) split(text string) (parts []string) {
 	start := 0
 	for _, match := range variablePattern.FindAllStringIndex(text, -1) {
@@ -238,7 +220,8 @@ func (s *source) split(text string) (parts []string) {
 		if !slices.Contains(s.used, name) {
 			s.used = append(s.used, name)
 		}
-		parts, start = append(parts, text[start:match[0]], name), match[1]
+		parts = append(parts, text[start:match[0]], name)
+		start = match[1]
 	}
 	return append(parts, text[start:])
 }

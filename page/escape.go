@@ -7,10 +7,10 @@ import (
 	"unicode"
 )
 
-// context is where in a page a variable stands, which decides how its text stays text.
+// context is where in a page a variable stands, which decides how its value is escaped.
 type context struct {
 	escape func(string) string
-	// code is run or parsed once more by the browser, so the script may put only plain values there.
+	// code says that the browser runs or parses this text again, so the script may update only plain values in it.
 	code bool
 }
 
@@ -20,8 +20,10 @@ var (
 	inStyle  = context{escape: escaper(`\%06x `), code: true}
 	inMarkup = context{escape: func(s string) string { return html.EscapeString(html.EscapeString(s)) }, code: true}
 	// The tokenizer leaves the tags in a noscript unparsed, so a value may stand anywhere in one.
-	inUnparsed = context{escape: func(s string) string { return strings.ReplaceAll(escaper("&#%d;")(s), " ", "&#32;") }}
-	inRawText  = map[string]context{"script": inScript, "style": inStyle, "noscript": inUnparsed}
+	inUnparsed = context{escape: func(s string) string {
+		return strings.ReplaceAll(escaper("&#%d;")(s), " ", "&#32;")
+	}}
+	inRawText = map[string]context{"script": inScript, "style": inStyle, "noscript": inUnparsed}
 )
 
 func attributeContext(name string) context {

@@ -33,7 +33,8 @@ func (p *Page) gzip(out []byte, v *view) []byte {
 			filled = piece.slot(v, filled[:0])
 			text = filled
 		}
-		checksum, size = crc32.Update(checksum, crc32.IEEETable, text), size+uint32(len(text))
+		checksum = crc32.Update(checksum, crc32.IEEETable, text)
+		size += uint32(len(text))
 		if compressed[i] != nil {
 			out = append(out, compressed[i]...)
 			continue
@@ -54,7 +55,7 @@ func (p *Page) compressedPieces() [][]byte {
 	if compressed, ok := cache.Get(p.cacheKey); ok {
 		return compressed
 	}
-	// A crowd that misses together waits for one of them to do the work.
+	// When many requests miss the cache at once, one compresses and the others wait for it.
 	p.compressing.Lock()
 	defer p.compressing.Unlock()
 	if compressed, ok := cache.Get(p.cacheKey); ok {

@@ -7,12 +7,13 @@ import (
 	"time"
 )
 
-// The answer to a check-in is written by hand: through encoding/json, it cost more than all the rest of the room.
+// The answer to a check-in is written by hand, because encoding/json would take longer than the rest of the check-in.
 
-// AppendJSON appends the body of an answer that is no page. It leaves out what has no meaning.
+// AppendJSON appends the state as a JSON object, leaving out the figures that are not known.
 //
-// The header is the Waiting-Room-Page of a poll, or empty. In it the page's script names its language, the status it
-// shows, and the variables its page uses. So words, plurals and numbers are written in one place, and the script stays small.
+// The header is the request's Waiting-Room-Page, or empty. In it the page's script lists its language, the status it
+// shows and the variables that the page uses. The answer then has those variables as ready text, so that the script
+// needs no translations, plural rules or number formats.
 func (s *State) AppendJSON(out []byte, header string) []byte {
 	out = s.appendBasics(out)
 	out = appendFigure(out, "position", s.position())
@@ -32,9 +33,11 @@ func (s *State) AppendJSON(out []byte, header string) []byte {
 	return append(s.appendVariables(out, header), "}\n"...)
 }
 
-// appendBasics opens an object with what a page's first state has too.
+// appendBasics opens an object with the fields that a check-in's answer and a page's embedded state share.
 func (s *State) appendBasics(out []byte) []byte {
-	out = appendText(appendText(append(out, '{'), "status", s.Status), "room", s.Room)
+	out = append(out, '{')
+	out = appendText(out, "status", s.Status)
+	out = appendText(out, "room", s.Room)
 	if !s.OpensAt.IsZero() {
 		out = appendText(out, "opens_at", s.OpensAt.Format(time.RFC3339Nano))
 		out = strconv.AppendFloat(appendName(out, "opens_in"), s.OpensIn.Seconds(), 'f', 3, 64)
@@ -46,17 +49,24 @@ func (s *State) appendVariables(out []byte, header string) []byte {
 	tag, header, _ := strings.Cut(header, " ")
 	shown, names, _ := strings.Cut(header, " ")
 	l := languages[tag]
-	// With no length of the line, the store did not answer this time, and the last figures are better than none.
-	if l == nil || !s.Waiting.known && s.Status == shown {
+	if l == nil {
 		return out
 	}
+	sameStatus := s.Status == shown
+	if sameStatus && !s.Waiting.known {
+		return out // the store did not answer this time, so the page keeps its last figures
+	}
 	out = append(out, `,"variables":{`...)
-	left := len(variables)
+	namesLeft := len(variables) // bounds the work that a long header can cause
 	for name := range strings.SplitSeq(names, " ") {
-		if v, known := variables[name]; known && (!v.byStatus || s.Status != shown) && (name != passText || s.Pass == "") {
+		v, known := variables[name]
+		unchanged := v.byStatus && sameStatus
+		sentBelow := name == passText && s.Pass != ""
+		if known && !unchanged && !sentBelow {
 			out = appendText(out, name, v.value(s, l))
 		}
-		if left--; left == 0 {
+		namesLeft--
+		if namesLeft == 0 {
 			break
 		}
 	}
@@ -70,7 +80,7 @@ func appendName(out []byte, name string) []byte {
 	if len(out) == 0 || out[len(out)-1] != '{' {
 		out = append(out, ',')
 	}
-	return append(append(append(out, '"'), name...), '"', ':')
+	return appendAll(out, `"`, name, `":`)
 }
 
 func appendFigure(out []byte, name string, figure Figure) []byte {
@@ -88,7 +98,7 @@ func appendText(out []byte, name, text string) []byte {
 			return append(out, toJSON(text)...)
 		}
 	}
-	return append(append(append(out, '"'), text...), '"')
+	return appendAll(out, `"`, text, `"`)
 }
 
 // toJSON escapes <, so its result is safe inside a script element.

@@ -22,8 +22,8 @@ type Language struct {
 	numbers numberStyle
 	words   words
 	builtin func() *Page
-	// noticesJSON is words.Notices for the script, by whether those about a form are needed.
-	noticesJSON map[bool]string
+	// These are words.Notices as JSON for the script, with and without the notices about an unsent form.
+	allNotices, noticesWithoutForm string
 }
 
 // words is a file in languages/. In its texts, {n} stands for a number.
@@ -37,14 +37,14 @@ type words struct {
 	Title     string `json:"title"`
 	Soon      string `json:"soon"`
 	OpensIn   string `json:"opens_in"`
-	// Minutes and Hours go by CLDR plural category.
+	// Minutes and Hours are keyed by CLDR plural category.
 	Minutes  map[string]string `json:"minutes"`
 	Hours    map[string]string `json:"hours"`
 	Statuses map[string]struct {
 		Heading     string `json:"heading"`
 		Explanation string `json:"explanation"`
 	} `json:"statuses"`
-	// Passes go by State.Pass.
+	// Passes says what became of a priority link. It is keyed by State.Pass.
 	Passes map[string]string `json:"passes"`
 	// Notices are the shell's own texts.
 	Notices map[string]string `json:"notices"`
@@ -65,8 +65,11 @@ func init() {
 			panic(fmt.Sprintf("embedded %s: %v", file.Name(), err))
 		}
 		withoutForm := maps.Clone(l.words.Notices)
-		maps.DeleteFunc(withoutForm, func(key, _ string) bool { return key == "unsent" || key == "resend" || key == "back" })
-		l.noticesJSON = map[bool]string{true: toJSON(l.words.Notices), false: toJSON(withoutForm)}
+		for _, key := range []string{"unsent", "resend", "back"} {
+			delete(withoutForm, key)
+		}
+		l.allNotices = toJSON(l.words.Notices)
+		l.noticesWithoutForm = toJSON(withoutForm)
 		languages[l.name] = l
 	}
 }
@@ -78,7 +81,8 @@ func FindLanguage(tag string) (*Language, error) {
 			return l, nil
 		}
 	}
-	return nil, fmt.Errorf("language %.100q: want one of %s", tag, strings.Join(slices.Sorted(maps.Keys(languages)), ", "))
+	names := slices.Sorted(maps.Keys(languages))
+	return nil, fmt.Errorf("language %.100q: want one of %s", tag, strings.Join(names, ", "))
 }
 
 // languageOf does not use language.Matcher, which would answer Belarusian with

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/feature/plural"
@@ -9,52 +10,57 @@ import (
 	"golang.org/x/text/number"
 )
 
-// numberStyle is learnt from samples, since x/text takes a microsecond for each number.
+// numberStyle is how a language writes whole numbers. It is read from x/text once, because a
+// check-in has six numbers, and x/text would take longer for them than the rest of the check-in.
 type numberStyle struct {
-	// longest is the longest number, in ones and separators.
-	longest                     string
+	// separator stands between groups of digits.
+	separator string
+	// groupSize is the digits in each group but the last, which always has three. Hindi has two: 12,34,567.
+	groupSize                   int
 	beforePercent, afterPercent string
 }
 
 func numberStyleOf(tag language.Tag) (style numberStyle) {
 	printer := message.NewPrinter(tag)
-	style.longest = printer.Sprint(number.Decimal(int64(1111111111111111111)))
+	style.separator = strings.Trim(printer.Sprint(number.Decimal(10_000)), "01")
+	groups := strings.Split(printer.Sprint(number.Decimal(1_000_000)), style.separator)
+	style.groupSize = len(groups[1])
 	style.beforePercent, style.afterPercent, _ = strings.Cut(printer.Sprint(number.Percent(0.01)), "1")
 	return style
 }
 
-// number takes none below zero.
+// number writes n in groups of digits. Below zero, it writes 0.
 func (l *Language) number(n int) string {
-	var text [64]byte
-	start := copy(text[:], l.numbers.longest)
-	for n = max(0, n); ; {
-		if start--; text[start] == '1' {
-			if text[start], n = '0'+byte(n%10), n/10; n == 0 {
-				return string(text[start:len(l.numbers.longest)])
-			}
-		}
+	text := strconv.Itoa(max(0, n))
+	for cut := len(text) - 3; cut > 0; cut -= l.numbers.groupSize {
+		text = text[:cut] + l.numbers.separator + text[cut:]
 	}
+	return text
 }
 
 func (l *Language) percent(n int) string {
 	return l.numbers.beforePercent + l.number(n) + l.numbers.afterPercent
 }
 
-func (l *Language) with(text string, n int) string {
+// withNumber puts n in place of the {n} in a text.
+func (l *Language) withNumber(text string, n int) string {
 	return strings.Replace(text, "{n}", l.number(n), 1)
 }
 
 var pluralNames = map[plural.Form]string{
-	plural.Zero: "zero", plural.One: "one", plural.Two: "two", plural.Few: "few", plural.Many: "many", plural.Other: "other",
+	plural.Zero: "zero", plural.One: "one", plural.Two: "two",
+	plural.Few: "few", plural.Many: "many", plural.Other: "other",
 }
 
+// counted picks the plural form for n, and puts n in it.
 func (l *Language) counted(forms map[string]string, n int) string {
-	return l.with(forms[pluralNames[plural.Cardinal.MatchPlural(l.tag, n, 0, 0, 0, 0)]], n)
+	return l.withNumber(forms[pluralNames[plural.Cardinal.MatchPlural(l.tag, n, 0, 0, 0, 0)]], n)
 }
 
-// wait puts seconds into words, no finer than an estimate deserves.
+// wait puts an estimated wait into words, rounded to minutes or hours.
 func (l *Language) wait(seconds int) string {
-	switch minutes := (seconds + 30) / 60; {
+	minutes := (seconds + 30) / 60
+	switch {
 	case seconds < 60:
 		return l.words.Soon
 	case minutes < 120:

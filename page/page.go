@@ -7,7 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// compressAbove is what fits in a connection's first round trip, less what is filled in.
+// compressAbove is the size of fixed text above which a page is compressed.
+// A smaller page, with its values filled in, fits in a connection's first round trip anyway.
 const compressAbove = 12_000
 
 // Page is a body inside the shell, parsed and ready to render.
@@ -15,9 +16,9 @@ type Page struct {
 	pieces    pieces
 	fixedSize int
 	used      []string // the variables
-	// language is that of the page's own text, if it says so.
-	language *Language
-	declared bool
+	// declaresLanguage says that the page has a lang attribute. language is that language, if it is built in.
+	declaresLanguage bool
+	language         *Language
 
 	cacheKey    uint64
 	compressing sync.Mutex
@@ -29,7 +30,7 @@ func compile(text string) (page *Page, warnings []string) {
 	s := new(source)
 	s.parse(text)
 	pieces := s.wrap()
-	page = &Page{pieces: pieces, used: s.used, declared: s.lang != "", cacheKey: pagesCompiled.Add(1)}
+	page = &Page{pieces: pieces, used: s.used, declaresLanguage: s.lang != "", cacheKey: pagesCompiled.Add(1)}
 	for _, piece := range pieces {
 		page.fixedSize += len(piece.fixed)
 	}
@@ -49,19 +50,25 @@ type Request struct {
 	Gzip bool
 }
 
-// view is one rendering.
+// view is one rendering of a page, for one visitor.
 type view struct {
 	Request
 	state    *State
 	language *Language
-	// values go with the page's used.
+	// used names the page's variables, and values has their values in the same order.
 	used, values []string
 }
 
 // Render appends the whole document, and reports whether it is compressed with gzip.
 func (p *Page) Render(out []byte, state *State, request Request) (body []byte, gzipped bool) {
-	v := &view{Request: request, state: state, language: cmp.Or(request.Preferred, request.Fallback), used: p.used, values: make([]string, len(p.used))}
-	if p.declared {
+	v := &view{
+		Request:  request,
+		state:    state,
+		language: cmp.Or(request.Preferred, request.Fallback),
+		used:     p.used,
+		values:   make([]string, len(p.used)),
+	}
+	if p.declaresLanguage {
 		v.language = cmp.Or(p.language, request.Fallback)
 	}
 	for i, name := range p.used {

@@ -17,15 +17,18 @@ import (
 //go:embed shell.js
 var script string
 
-var minifiedScript = sync.OnceValue(func() string { return minified((&js.Minifier{Version: 2021}).Minify, script) })
+var minifiedScript = sync.OnceValue(func() string {
+	return minified((&js.Minifier{Version: 2021}).Minify, script)
+})
 
-// A hint is for browsers that run no script.
-const noticeStyle = "<style>#wr-notice{margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;font:16px/1.5 system-ui,sans-serif;" +
-	"text-align:center;position:relative;z-index:2147483647}#wr-notice a{color:inherit}" +
+// noticeStyle hides a notice that has data-hint once the script runs: such a notice is for browsers without it.
+const noticeStyle = "<style>#wr-notice{margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;" +
+	"font:16px/1.5 system-ui,sans-serif;text-align:center;position:relative;z-index:2147483647}" +
+	"#wr-notice a{color:inherit}" +
 	"#wr-notice[hidden],[data-wr-script] [data-hint]#wr-notice{display:none!important}</style>"
 
-// wrap puts a source inside the shell. All of the shell comes before what it
-// could be hidden by, so not even an unclosed comment in the source disables it.
+// wrap puts a source inside the shell. The shell's script comes before the source's
+// own markup, so that not even an unclosed comment in the source can disable it.
 func (s *source) wrap() pieces {
 	if !s.hasTitle {
 		s.inBody = false
@@ -37,9 +40,11 @@ func (s *source) wrap() pieces {
 	page.add(s.htmlAttributes...)
 	// Of two attributes with one name, browsers keep the first.
 	page.slot(func(v *view, out []byte) []byte {
-		return appendAll(out, ` lang="`, html.EscapeString(cmp.Or(s.lang, v.Fallback.name)), `" dir="`, html.EscapeString(cmp.Or(s.dir, "ltr")), `"`)
+		lang, dir := cmp.Or(s.lang, v.Fallback.name), cmp.Or(s.dir, "ltr")
+		return appendAll(out, ` lang="`, html.EscapeString(lang), `" dir="`, html.EscapeString(dir), `"`)
 	})
-	page.text(">\n<head>\n" + `<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">`)
+	page.text(">\n<head>\n")
+	page.text(`<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">`)
 	if !s.hasIcon {
 		page.text(`<link rel="icon" href="data:,">`) // or browsers ask for /favicon.ico
 	}
@@ -67,12 +72,20 @@ func appendAll(out []byte, texts ...string) []byte {
 	return out
 }
 
+// unsent reports whether the request was a form or the like, which the site never received.
 func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
 
 func (v *view) scriptData(out []byte) []byte {
-	out = appendText(appendText(out, "language", v.language.name), "method", v.Method)
-	out = v.state.appendBasics(appendAll(out, `,"notices":`, v.language.noticesJSON[v.unsent()], `,"first":`))
-	out = append(appendFigure(out, "retry_after", v.state.retryAfter()), `,"variables":{`...)
+	notices := v.language.noticesWithoutForm
+	if v.unsent() {
+		notices = v.language.allNotices
+	}
+	out = appendText(out, "language", v.language.name)
+	out = appendText(out, "method", v.Method)
+	out = appendAll(out, `,"notices":`, notices, `,"first":`)
+	out = v.state.appendBasics(out)
+	out = appendFigure(out, "retry_after", v.state.retryAfter())
+	out = append(out, `,"variables":{`...)
 	for i, name := range v.used {
 		out = appendText(out, name, v.values[i])
 	}
@@ -87,7 +100,8 @@ func (v *view) refreshTag(out []byte) []byte {
 	if v.unsent() {
 		return out // it would turn the form into a GET
 	}
-	return appendAll(out, `<meta http-equiv="refresh" content="`, strconv.Itoa(v.state.RetryAfter), "; url=", html.EscapeString(SameAddress(v.URL)), `">`)
+	seconds, address := strconv.Itoa(v.state.RetryAfter), html.EscapeString(SameAddress(v.URL))
+	return appendAll(out, `<meta http-equiv="refresh" content="`, seconds, "; url=", address, `">`)
 }
 
 // SameAddress returns a reference to the URL that was asked for. It is relative, so it is
@@ -113,8 +127,10 @@ func (v *view) notice(out []byte) []byte {
 		// Without a script, a first visit cannot be told from a browser that keeps no cookies.
 		content, state = html.EscapeString(notices["cookies"]), ` data-hint="1"`
 		if v.Framed {
-			content += fmt.Sprintf(` <a href="%s" target="_blank">%s</a>`, html.EscapeString(SameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
+			content += fmt.Sprintf(` <a href="%s" target="_blank">%s</a>`,
+				html.EscapeString(SameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
 		}
 	}
-	return appendAll(out, `<div id="wr-notice" role="alert" lang="`, v.language.name, `" dir="`, v.language.words.Direction, `"`, state, ">", content, "</div>")
+	return appendAll(out, `<div id="wr-notice" role="alert" lang="`, v.language.name,
+		`" dir="`, v.language.words.Direction, `"`, state, ">", content, "</div>")
 }

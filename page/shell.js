@@ -2,38 +2,53 @@
 // A browser too old to parse it gets the refresh tag, as if scripts were off.
 
 /**
- * @typedef {{status: string, room: string, retry_after: number, no_ticket?: boolean, opens_at?: string, opens_in?: number, variables?: Record<string, string>}} Answer
+ * @typedef {{status: string, room: string, retry_after: number, no_ticket?: boolean,
+ *   opens_at?: string, opens_in?: number, variables?: Record<string, string>}} Answer
  * @typedef {Record<string, string[]>} Binding
+ * @typedef {{first: Answer, bindings: Binding[] | null, language: string, method: string,
+ *   notices: Record<string, string>}} PageData
  */
 (() => {
-  /** @type {{first: Answer, bindings: Binding[] | null, language: string, method: string, notices: Record<string, string>}} */
-  const { first, bindings, language, method, notices } = JSON.parse(document.getElementById("wr-data")?.textContent ?? "");
+  // Keep this first: the minifier moves a destructuring ahead of the constants declared just before it.
+  const { first, bindings, language, method, notices } = /** @type {PageData} */ (
+    JSON.parse(document.getElementById("wr-data")?.textContent ?? "")
+  );
+  // The page answers a form that the site never received, so it must not reload itself.
   const unsent = method !== "GET";
-  const root = document.documentElement, values = { ...first.variables }, reloadOnly = "wr-reload " + location.pathname;
-  /** @type {(() => void)[]} */
+  const root = document.documentElement;
+  const values = { ...first.variables };
+  // The key in sessionStorage that says that check-ins do not work at this path.
+  const reloadOnly = "wr-reload " + location.pathname;
+  /** @type {(() => void)[]} Each brings one text or attribute up to date. */
   const painters = [];
   /** @type {HTMLElement | null} */
   let notice = null;
   const usualNotice = () => (unsent ? notices.unsent : values.PASS_TEXT ?? "");
   /** @type {Parameters<typeof say>} */
-  let said = [usualNotice()];
-  let last = first, shown = first.status, timer = 0, due = 0, askedAt = 0, spokenAt = Date.now(), heardAt = spokenAt;
-  let busy = false, done = false, cannotFetch = false, cookieless = 0;
+  let lastNotice = [usualNotice()];
+  let last = first, shownStatus = first.status;
+  let timer = 0, nextCheckAt = 0, askedAt = 0, spokenAt = Date.now(), answeredAt = spokenAt;
+  let busy = false, done = false, cannotFetch = false, answersWithoutCookie = 0;
 
   /** @param {string[]} parts */
   const fill = (parts, from = values) => parts.map((part, i) => (i % 2 ? from[part] : part)).join("");
   const paint = () => painters.forEach((painter) => painter());
 
+  // Finds the texts and attributes that the server marked as holding variables.
   const bind = () => {
     const walker = document.createTreeWalker(document, NodeFilter.SHOW_COMMENT);
     while (walker.nextNode()) {
-      const mark = walker.currentNode, binding = bindings?.[Number(/^wr\s(\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
+      const mark = walker.currentNode;
+      const binding = bindings?.[Number(/^wr\s(\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
       if (!binding) continue;
       let painted = fill(binding[""], first.variables);
       if (!painted) mark.parentNode?.insertBefore(new Text(), mark);
-      // Not the node itself but whatever is there now: page translation replaces it.
+      // Look the text up each time, because page translation replaces the node.
       painters.push(() => {
-        if (painted !== fill(binding[""])) mark.previousSibling?.replaceWith((painted = fill(binding[""])));
+        const text = fill(binding[""]);
+        if (text === painted || !mark.previousSibling) return;
+        painted = text;
+        mark.previousSibling.replaceWith(text);
       });
     }
     for (const element of document.querySelectorAll("[data-wr]")) {
@@ -42,7 +57,9 @@
         // SVG's attributes have capitals.
         const attribute = element.getAttributeNames().find((real) => real.toLowerCase() === name);
         painters.push(() => {
-          if (painted === (painted = fill(parts))) return;
+          const text = fill(parts);
+          if (text === painted) return;
+          painted = text;
           if (attribute) element.setAttribute(attribute, painted);
           else if (!name) element.textContent = painted;
         });
@@ -52,9 +69,11 @@
 
   /** @type {(text: string, label?: string, action?: () => void) => void} */
   const say = (text, label, action) => {
-    said = [text, label, action];
+    lastNotice = [text, label, action];
     notice ??= document.getElementById("wr-notice");
-    if (!notice || (notice.dataset.hint ? !text : notice.textContent === text + (label ?? ""))) return;
+    if (!notice) return;
+    const unchanged = notice.dataset.hint ? !text : notice.textContent === text + (label ?? "");
+    if (unchanged) return;
     delete notice.dataset.hint;
     notice.hidden = !text;
     notice.textContent = text;
@@ -65,51 +84,60 @@
     }
     if (!notice.isConnected) document.body.prepend(notice);
   };
-  const sayNothingNew = () => say(usualNotice());
+  const sayUsual = () => say(usualNotice());
 
   /** @type {(status: string, variables?: Record<string, string>) => void} */
   const show = (status, variables) => {
     const spoken = values.SUMMARY;
     Object.assign(values, variables);
     // A screen reader hears of a new status at once, and of the figures once a minute.
-    if (status === shown && Date.now() - spokenAt < 60000) values.SUMMARY = spoken;
+    if (status === shownStatus && Date.now() - spokenAt < 60000) values.SUMMARY = spoken;
     else spokenAt = Date.now();
-    root.dataset.wrStatus = shown = status;
+    shownStatus = status;
+    root.dataset.wrStatus = status;
     paint();
   };
 
-  // Reaching zero starts no check-in, or the whole crowd would ask in one second.
+  // The countdown does not check in at zero, or the whole crowd would ask in the same second.
   /** @param {string} opensAt */
   const countToOpening = (opensAt) => {
-    const left = Math.max(0, Math.ceil((last.opens_in ?? 0) - (Date.now() - heardAt) / 1000)), days = Math.floor(left / 86400);
-    const locale = navigator.language.startsWith(language) ? navigator.language : language, digits = { numberingSystem: "latn" };
+    const left = Math.max(0, Math.ceil((last.opens_in ?? 0) - (Date.now() - answeredAt) / 1000));
+    const days = Math.floor(left / 86400);
+    const locale = navigator.language.startsWith(language) ? navigator.language : language;
+    const digits = { numberingSystem: "latn" };
     values.OPENS_IN = String(left);
-    values.OPENS_IN_TEXT = (days ? days.toLocaleString(locale, { ...digits, style: "unit", unit: "day", unitDisplay: "long" }) + " " : "") + new Date(left * 1000).toISOString().slice(11, 19);
-    values.OPENS_AT_TEXT = new Date(opensAt).toLocaleString(locale, { ...digits, weekday: "long", day: "numeric", month: "long", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+    const clock = new Date(left * 1000).toISOString().slice(11, 19);
+    values.OPENS_IN_TEXT = days
+      ? days.toLocaleString(locale, { ...digits, style: "unit", unit: "day", unitDisplay: "long" }) + " " + clock
+      : clock;
+    values.OPENS_AT_TEXT = new Date(opensAt).toLocaleString(locale, {
+      ...digits, weekday: "long", day: "numeric", month: "long",
+      hour: "numeric", minute: "2-digit", timeZoneName: "short",
+    });
   };
 
   const countDown = () => {
     if (last.opens_at) countToOpening(last.opens_at);
-    values.COUNTDOWN = String(Math.max(0, Math.round((due - Date.now()) / 1000)));
+    values.COUNTDOWN = String(Math.max(0, Math.round((nextCheckAt - Date.now()) / 1000)));
     paint();
   };
 
   /** @param {number} seconds */
   const checkAfter = (seconds) => {
-    due = Date.now() + seconds * 1000;
+    nextCheckAt = Date.now() + seconds * 1000;
     timer = setTimeout(check, seconds * 1000);
     countDown();
   };
 
-  const goOn = () => {
+  const enterSite = () => {
     done = true;
     if (unsent) say(notices.resend, notices.back, () => history.back());
-    // Never at once after loading, so that no misconfiguration makes a tight loop.
+    // Reload no sooner than a second after loading, so that a wrong config cannot cause a tight loop.
     else setTimeout(() => location.reload(), 1000 - performance.now());
   };
 
   const cookiesBlocked = () => {
-    cookieless = 0;
+    answersWithoutCookie = 0;
     const heading = notices.cookies_heading;
     show("blocked", { HEADING: heading, TITLE: heading, SUMMARY: "", EXPLANATION: notices.cookies });
     if (self === top || unsent) say(notices.cookies, notices.retry, check);
@@ -121,12 +149,14 @@
   const poll = async () => {
     const abort = new AbortController();
     setTimeout(() => abort.abort(), 15000);
-    // Should the room be gone, this reaches the site: so for a form, neither its method nor GET.
+    const wanted = [language, shownStatus, ...Object.keys(first.variables ?? {})].join(" ");
+    // If the room is gone, this request reaches the site. OPTIONS does no harm at a form's address.
     const response = await fetch(location.href, {
       method: unsent ? "OPTIONS" : "GET", cache: "no-store", redirect: "manual", signal: abort.signal,
-      headers: { Accept: "text/html", "Waiting-Room-Poll": "1", "Waiting-Room-Page": [language, shown, ...Object.keys(first.variables ?? {})].join(" ") },
+      headers: { Accept: "text/html", "Waiting-Room-Poll": "1", "Waiting-Room-Page": wanted },
     });
-    if (response.headers.has("Waiting-Room")) return response.headers.get("Content-Type")?.includes("json") ? response.json() : null;
+    const isJSON = response.headers.get("Content-Type")?.includes("json");
+    if (response.headers.has("Waiting-Room")) return isJSON ? response.json() : null;
     if (response.status >= 500 || response.status === 429) throw new Error("a proxy in front is in trouble");
     return null;
   };
@@ -134,45 +164,47 @@
   /** @param {Answer} answer */
   const setsCookie = (answer) => !["full", "limited", "closed", "unavailable"].includes(answer.status);
 
-  const announce = () => last === first || dispatchEvent(new CustomEvent("waitingroom:update", { detail: last }));
+  const announce = () => {
+    if (last !== first) dispatchEvent(new CustomEvent("waitingroom:update", { detail: last }));
+  };
 
   // Storage throws where cookies are blocked.
-  /** @param {() => unknown} use */
-  const remember = (use) => {
-    try { return use(); } catch { return null; }
+  /** @param {() => unknown} action */
+  const tryStorage = (action) => {
+    try { return action(); } catch { return null; }
   };
 
   const stopFetching = () => {
     cannotFetch = true;
-    // Now the script can no more tell a first visit from blocked cookies than the server can.
+    // Without check-ins the script cannot detect blocked cookies, so the server's hint about them shows again.
     delete root.dataset.wrScript;
     if (unsent) say(notices.unsent, notices.back, () => history.back());
-    else sayNothingNew();
+    else sayUsual();
   };
 
   /** @param {Answer | null} answer */
   const follow = (answer) => {
     // The room is gone, or does not see polls: only loading the page can tell more.
     if (answer?.room !== first.room) {
-      if (last === first) remember(() => (sessionStorage[reloadOnly] = 1));
+      if (last === first) tryStorage(() => (sessionStorage[reloadOnly] = 1));
       stopFetching();
       return checkAfter(last === first ? first.retry_after : 0);
     }
-    cookieless = answer.no_ticket && setsCookie(last) ? cookieless + 1 : 0;
+    answersWithoutCookie = answer.no_ticket && setsCookie(last) ? answersWithoutCookie + 1 : 0;
     last = answer;
-    heardAt = Date.now();
-    if (cookieless > 1) return cookiesBlocked();
+    answeredAt = Date.now();
+    if (answersWithoutCookie > 1) return cookiesBlocked();
     if (answer.no_ticket && setsCookie(answer)) return checkAfter(0);
     show(answer.status, answer.variables);
-    sayNothingNew();
-    if (answer.status === "admitted") goOn();
+    sayUsual();
+    if (answer.status === "admitted") enterSite();
     else if (answer.status !== "closed") checkAfter(answer.retry_after);
     announce();
   };
 
   const check = async () => {
     if (busy || done) return;
-    if (cannotFetch) return unsent || goOn();
+    if (cannotFetch) return unsent ? undefined : enterSite();
     clearTimeout(timer);
     busy = true;
     askedAt = Date.now();
@@ -186,28 +218,31 @@
     busy = false;
   };
 
-  const checkSoon = () => document.hidden || cannotFetch || Date.now() - askedAt < 1000 || check();
+  const checkSoon = () => {
+    if (!document.hidden && !cannotFetch && Date.now() - askedAt >= 1000) check();
+  };
 
   addEventListener("securitypolicyviolation", (event) => {
-    if (event.effectiveDirective === "connect-src" && event.disposition === "enforce" && event.blockedURI === location.href.split("#")[0]) stopFetching();
+    const fetchBlocked = event.effectiveDirective === "connect-src" && event.disposition === "enforce";
+    if (fetchBlocked && event.blockedURI === location.href.split("#")[0]) stopFetching();
   });
   document.addEventListener("readystatechange", () => {
     bind();
     paint();
-    say(...said);
+    say(...lastNotice);
   }, { once: true });
   addEventListener("DOMContentLoaded", announce);
   addEventListener("online", checkSoon);
   document.addEventListener("visibilitychange", checkSoon);
   setInterval(countDown, 1000);
 
-  // At once: a custom page's own scripts and styles may take long to load, or never do.
+  // Start at once: a custom page's own scripts and styles may take long to load, or never do.
   root.dataset.wrScript = "1";
-  if (!unsent && remember(() => sessionStorage[reloadOnly])) stopFetching();
+  if (!unsent && tryStorage(() => sessionStorage[reloadOnly])) stopFetching();
   checkAfter(first.retry_after);
   if (!cannotFetch) check();
 
-  // Last, so that a failure above leaves the refresh tag that follows in force.
+  // This turns off the refresh tag that follows. It comes last, so that a failure above leaves the tag in force.
   // A plain noscript element would not do: it is also ignored when a CSP blocks this script.
   document.write("<noscript>");
 })();

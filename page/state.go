@@ -4,13 +4,13 @@ package page
 
 import "time"
 
-// Figure is a number that may have no meaning, as the zero value has none.
+// Figure is a number that may be unknown. The zero value is unknown, and is left out of pages and answers.
 type Figure struct {
 	n     int
 	known bool
 }
 
-// Known returns a Figure that has a meaning.
+// Known returns the Figure with the value n.
 func Known(n int) Figure { return Figure{n, true} }
 
 func ifPositive(n int) Figure { return Figure{n, n > 0} }
@@ -23,10 +23,11 @@ type State struct {
 	Waiting, ETASeconds Figure
 	RetryAfter          int
 	Message             string
-	// OpensAt is zero unless the visitor is early. OpensIn is by the server's clock, which a countdown must go by.
+	// OpensAt is zero unless the room has yet to open. OpensIn is the time until then by the
+	// server's clock, which the countdown uses because the visitor's clock may be wrong.
 	OpensAt time.Time
 	OpensIn time.Duration
-	// Pass is what became of the visitor's pass: accepted, or why not.
+	// Pass is what became of the visitor's priority link: accepted, or why not. It is empty without one.
 	Pass string
 	// NoTicket says that the request brought no valid cookie.
 	NoTicket bool
@@ -52,7 +53,7 @@ func (s *State) demand() Figure {
 	return Figure{(s.Active + s.Waiting.n) * 100 / max(1, s.Capacity), s.Waiting.known && s.Capacity > 0}
 }
 
-// progress goes by time and not by position, so that it needs no memory of where the visitor began.
+// progress is the share of the whole wait that is over. Going by time, it needs no record of the first position.
 func (s *State) progress() Figure {
 	waited := max(0, int(s.Waited.Seconds()))
 	return Figure{100 * waited / (waited + s.ETASeconds.n + 1), s.ETASeconds.known}

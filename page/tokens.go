@@ -20,7 +20,8 @@ var (
 
 func tokenize(text string) (tokens []token) {
 	tokenizer := markup.NewTokenizer(strings.NewReader(text))
-	for inSVG := false; tokenizer.Next() != markup.ErrorToken; {
+	inSVG := false
+	for tokenizer.Next() != markup.ErrorToken {
 		raw := string(tokenizer.Raw()) // before Token rewrites it
 		t := token{Token: tokenizer.Token(), raw: raw}
 		if t.Data == "svg" && (t.Type == markup.StartTagToken || t.Type == markup.EndTagToken) {
@@ -28,7 +29,8 @@ func tokenize(text string) (tokens []token) {
 		}
 		// Only in SVG does <style/> or <script/> close itself.
 		opens := t.Type == markup.StartTagToken || t.Type == markup.SelfClosingTagToken && !inSVG
-		if t.opensRawText = opens && slices.Contains(rawTextElements, t.Data); !t.opensRawText {
+		t.opensRawText = opens && slices.Contains(rawTextElements, t.Data)
+		if !t.opensRawText {
 			tokenizer.NextIsNotRawText()
 		}
 		tokens = append(tokens, t)
@@ -43,4 +45,8 @@ func (t *token) attribute(name string) string {
 		}
 	}
 	return ""
+}
+
+func (t *token) isIcon() bool {
+	return t.Data == "link" && slices.Contains(strings.Fields(strings.ToLower(t.attribute("rel"))), "icon")
 }

@@ -12,7 +12,7 @@ type variable struct {
 	value func(s *State, l *Language) string
 	// plain values are digits or a status word, which are safe in any context.
 	plain bool
-	// byStatus values change only with the status.
+	// byStatus values change only with the status, so a check-in sends them only then.
 	byStatus bool
 }
 
@@ -29,8 +29,8 @@ var variables = map[string]variable{
 	"DEMAND":    count((*State).demand),
 	"PROGRESS":  count((*State).progress),
 	"REFRESH":   count((*State).retryAfter),
-	"COUNTDOWN": count((*State).retryAfter), // the script takes it from there
-	"OPENS_IN":  count((*State).opensIn),    // and likewise
+	"COUNTDOWN": count((*State).retryAfter), // the script counts it down
+	"OPENS_IN":  count((*State).opensIn),    // this one too
 	"OPENS_AT":  opening(time.RFC3339),
 	"STATUS":    {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
 	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
@@ -40,17 +40,17 @@ var variables = map[string]variable{
 	"ETA_TEXT":    inWords((*State).eta, (*Language).wait),
 	"DEMAND_TEXT": inWords((*State).demand, (*Language).percent),
 	"HEADING":     {byStatus: true, value: heading},
-	"EXPLANATION": {byStatus: true, value: func(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }},
+	"EXPLANATION": {byStatus: true, value: explanation},
 	"TITLE":       {value: title},
 	"SUMMARY":     {value: summary},
 	passText:      {value: passWords},
 
 	// The script writes these two anew, in the visitor's time zone and each second.
 	"OPENS_AT_TEXT": opening("2006-01-02 15:04 MST"),
-	"OPENS_IN_TEXT": inWords((*State).opensIn, func(_ *Language, n int) string { return fmt.Sprintf("%02d:%02d:%02d", n/3600, n/60%60, n%60) }),
+	"OPENS_IN_TEXT": inWords((*State).opensIn, clockTime),
 }
 
-// count makes a variable of a number. One that has no meaning for the status is empty.
+// count makes a variable of a number. It is empty while the number is unknown.
 func count(get func(*State) Figure) variable {
 	v := inWords(get, func(_ *Language, n int) string { return strconv.Itoa(n) })
 	v.plain = true
@@ -59,7 +59,8 @@ func count(get func(*State) Figure) variable {
 
 func inWords(get func(*State) Figure, write func(*Language, int) string) variable {
 	return variable{value: func(s *State, l *Language) string {
-		if figure := get(s); figure.known {
+		figure := get(s)
+		if figure.known {
 			return write(l, figure.n)
 		}
 		return ""
@@ -75,19 +76,25 @@ func opening(layout string) variable {
 	}}
 }
 
-func heading(s *State, l *Language) string   { return l.words.Statuses[s.Status].Heading }
-func passWords(s *State, l *Language) string { return l.words.Passes[s.Pass] }
+func clockTime(_ *Language, seconds int) string {
+	return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+}
+
+func heading(s *State, l *Language) string     { return l.words.Statuses[s.Status].Heading }
+func explanation(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }
+func passWords(s *State, l *Language) string   { return l.words.Passes[s.Pass] }
 
 func title(s *State, l *Language) string {
 	if s.Position == 0 {
 		return heading(s, l)
 	}
-	return l.with(l.words.Title, s.Position)
+	return l.withNumber(l.words.Title, s.Position)
 }
 
 func summary(s *State, l *Language) string {
 	if s.Position == 0 || !s.ETASeconds.known {
 		return heading(s, l)
 	}
-	return l.words.Ahead + ": " + l.number(s.ahead().n) + ". " + l.words.Wait + ": " + l.wait(s.ETASeconds.n) + "."
+	ahead, wait := l.number(s.ahead().n), l.wait(s.ETASeconds.n)
+	return l.words.Ahead + ": " + ahead + ". " + l.words.Wait + ": " + wait + "."
 }
