@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -35,7 +36,7 @@ func inLab(ctx context.Context, run func(*lab)) {
 	run(l)
 }
 
-// address is below the kernel's own range of ports, so that no connection takes it meanwhile.
+// address returns a free port on loopback, below the kernel's own range so that no connection takes it meanwhile.
 func (l *lab) address() string {
 	for {
 		l.lastPort++
@@ -56,7 +57,8 @@ func (l *lab) write(content string) string {
 // start returns when the program listens on the address.
 func (l *lab) start(address, program string, args ...string) {
 	process := exec.CommandContext(l.ctx, program, args...)
-	process.Env = append(os.Environ(), "XDG_DATA_HOME="+l.dir, "XDG_CONFIG_HOME="+l.dir)
+	home := must(os.MkdirTemp(l.dir, ""))
+	process.Env = append(os.Environ(), "XDG_DATA_HOME="+home, "XDG_CONFIG_HOME="+home)
 	log := l.write("")
 	process.Stderr = must(os.Create(log))
 	check(process.Start())
@@ -71,21 +73,34 @@ func (l *lab) start(address, program string, args ...string) {
 	panic(fmt.Sprintf("%s did not start: %s", program, must(os.ReadFile(log))))
 }
 
+// store starts Valkey or Redis, and returns the option that puts a room on it.
+func (l *lab) store() string {
+	address := l.address()
+	valkey, _ := exec.LookPath("valkey-server")
+	l.start(address, cmp.Or(valkey, "redis-server"),
+		"--bind", "127.0.0.1", "--port", fmt.Sprint(l.lastPort), "--save", "", "--dir", l.dir)
+	return "store valkey://" + address
+}
+
 // caddy is a process with a site on each of its addresses.
 type caddy struct {
 	admin string
 	sites []string
 }
 
-func (l *lab) caddy(sites ...string) *caddy {
+// caddy starts the binary to measure. Each site is its directives, with "; " for a line break.
+func (l *lab) caddy(sites ...string) *caddy { return l.caddyFrom(*caddyPath, sites...) }
+
+func (l *lab) caddyFrom(binary string, sites ...string) *caddy {
 	c := &caddy{admin: l.address()}
-	config := fmt.Sprintf("{\nadmin %s\ndefault_bind 127.0.0.1\nservers {\ntrusted_proxies static 127.0.0.1/32\n}\n}\n", c.admin)
+	const globals = "{\nadmin %s\ndefault_bind 127.0.0.1\nservers {\ntrusted_proxies static 127.0.0.1/32\n}\n}\n"
+	config := fmt.Sprintf(globals, c.admin)
 	for _, directives := range sites {
 		address := l.address()
 		c.sites = append(c.sites, address)
 		config += fmt.Sprintf(":%d {\n%s\n}\n", l.lastPort, strings.ReplaceAll(directives, "; ", "\n"))
 	}
-	l.start(c.sites[0], *caddyPath, "run", "--adapter", "caddyfile", "--config", l.write(config))
+	l.start(c.sites[0], binary, "run", "--adapter", "caddyfile", "--config", l.write(config))
 	time.Sleep(time.Second) // for the other sites, and for the store
 	return c
 }
@@ -104,7 +119,7 @@ func numberAfter(label, text string) float64 {
 	return must(strconv.ParseFloat(found[1], 64))
 }
 
-// heap is the live bytes. Pools take two collections to empty.
+// heap returns the bytes in use. It collects garbage twice, because a sync.Pool empties only the second time.
 func (c *caddy) heap() float64 {
 	c.get("/debug/pprof/heap?gc=1")
 	return numberAfter("# HeapAlloc =", c.get("/debug/pprof/heap?gc=1&debug=1"))

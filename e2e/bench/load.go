@@ -16,22 +16,27 @@ import (
 )
 
 const browser = "Host: shop.example.com\r\n" +
-	"User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.0 Safari/537.36\r\n" +
+	"User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) " +
+	"Chrome/156.0.0.0 Safari/537.36\r\n" +
 	"Accept-Language: en-GB,en;q=0.9\r\nAccept-Encoding: gzip, deflate, br, zstd\r\n"
 
 // The requests. In each, @ stands for what differs from one visitor to the next.
 const (
-	navigation = browser + "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r\nSec-Fetch-Mode: navigate\r\n"
-	cookies    = "Cookie: _ga=GA1.1.1234567890.1700000000; session=8f14e45fceea167a5a36dedd4bea2543; wr_default=@\r\n\r\n"
+	navigation = browser + "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r\n" +
+		"Sec-Fetch-Mode: navigate\r\n"
+	cookies = "Cookie: _ga=GA1.1.1234567890.1700000000; session=8f14e45fceea167a5a36dedd4bea2543; " +
+		"wr_default=@\r\n\r\n"
 
 	firstContact = "GET / HTTP/1.1\r\n" + navigation + "\r\n"
 	click        = "GET / HTTP/1.1\r\n" + navigation + "Referer: https://shop.example.com/sale\r\n" + cookies
 	// As the built-in page sends it, so the answer has the figures in words too.
-	checkIn = "GET / HTTP/1.1\r\n" + browser + "Accept: text/html\r\nSec-Fetch-Mode: cors\r\nReferer: https://shop.example.com/\r\nWaiting-Room-Poll: 1\r\n" +
-		"Waiting-Room-Page: en waiting AHEAD_TEXT COUNTDOWN DEMAND_TEXT ETA_TEXT EXPLANATION HEADING HOST MESSAGE OPENS_AT_TEXT OPENS_IN_TEXT PROGRESS SUMMARY TITLE\r\n" + cookies
+	checkIn = "GET / HTTP/1.1\r\n" + browser + "Accept: text/html\r\nSec-Fetch-Mode: cors\r\n" +
+		"Referer: https://shop.example.com/\r\nWaiting-Room-Poll: 1\r\n" +
+		"Waiting-Room-Page: en waiting AHEAD_TEXT COUNTDOWN DEMAND_TEXT ETA_TEXT EXPLANATION HEADING " +
+		"HOST MESSAGE OPENS_AT_TEXT OPENS_IN_TEXT PROGRESS SUMMARY TITLE\r\n" + cookies
 )
 
-// load is one side of a pair.
+// load is the requests that one side of a comparison gets.
 type load struct {
 	caddy   *caddy // nil for another server
 	address string
@@ -54,27 +59,29 @@ const runLength = 250 * time.Millisecond
 var trouble = regexp.MustCompile(`"tickets_rejected":[1-9]|"up":false`)
 
 // rate returns the requests a second of one run.
-func (l *lab) rate(of load) float64 {
-	wrk := exec.CommandContext(l.ctx, "wrk", "-t1", "-c32", "-d5s", "-s", l.write(wrkScript), "http://"+of.address, "--", of.request, of.tickets, fmt.Sprint(rand.Int32()))
+func (l *lab) rate(target load) float64 {
+	wrk := exec.CommandContext(l.ctx, "wrk", "-t1", "-c32", "-d5s", "-s", l.write(wrkScript), "http://"+target.address,
+		"--", target.request, target.tickets, fmt.Sprint(rand.Int32()))
 	var printed strings.Builder
 	wrk.Stdout = &printed
 	ready := must(wrk.StderrPipe())
 	check(wrk.Start())
 	must(ready.Read(make([]byte, 1)))
-	// Its own limit is in whole seconds, and the closer the two runs of a pair, the less the machine changes between them.
+	// Interrupt wrk, whose own limit is in whole seconds. Short runs give the machine less time to change within a pair.
 	time.Sleep(runLength)
 	check(wrk.Process.Signal(os.Interrupt))
 	check(wrk.Wait())
 	output := printed.String()
-	requests, errors, wantErrors := numberAfter("requests=", output), numberAfter("refused=", output), 0.0
-	if of.refused {
+	requests, errors := numberAfter("requests=", output), numberAfter("refused=", output)
+	wantErrors := 0.0
+	if target.refused {
 		wantErrors = requests
 	}
 	if requests == 0 || errors != wantErrors || strings.Contains(output, "Socket errors") {
 		panic("wrk met other answers than were meant:\n" + output)
 	}
 	// A poll gets 200 whatever it is told, so ask the room whether all was as meant.
-	if of.caddy != nil && trouble.MatchString(of.caddy.get("/waiting_room/rooms")) {
+	if target.caddy != nil && trouble.MatchString(target.caddy.get("/waiting_room/rooms")) {
 		panic("the room rejected tickets, or lost its store")
 	}
 	return requests / numberAfter("seconds=", output)
@@ -102,7 +109,8 @@ func pipeline(address string, count int, request func(i int) string, answered fu
 	}
 }
 
-// crowd has so many visitors come, and bring their cookie back. It returns the file of their tickets, in random order.
+// crowd sends visitors who each come twice, the second time with their cookie, and must be told the wanted status.
+// It returns the file of their tickets, in random order.
 func (l *lab) crowd(address string, size int, want string) string {
 	tickets := make([]string, size)
 	keep := func(i int, response *http.Response) {

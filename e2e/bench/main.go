@@ -2,6 +2,8 @@
 //
 // Rates on a shared machine swing widely, so each figure is a ratio: the median of
 // pairs of short runs of wrk, which take turns at going first.
+//
+// With -beside, it compares two binaries instead, case by case. A ratio below 1 says that -caddy is the slower.
 package main
 
 import (
@@ -16,22 +18,29 @@ import (
 )
 
 var (
-	caddyPath = flag.String("caddy", "../bin/caddy", "the binary to measure")
-	pairs     = flag.Int("pairs", 101, "pairs of runs for each ratio")
-	only      = flag.String("only", "", "a regular expression for the cases to run")
-	profiles  = flag.String("profiles", "", "a folder for a CPU profile of each case")
+	caddyPath  = flag.String("caddy", "../bin/caddy", "the binary to measure")
+	besidePath = flag.String("beside", "", "another binary to compare it with, such as ../bin/caddy-released")
+	pairs      = flag.Int("pairs", 101, "pairs of runs for each ratio")
+	only       = flag.String("only", "", "a regular expression for the cases to run")
+	profiles   = flag.String("profiles", "", "a folder for a CPU profile of each case")
 )
 
 func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	fmt.Println("| Case | Beside | Target | Measured | Middle half | Of all requests | Requests a second |\n|---|---|---|---|---|---|---|")
-	for _, group := range []func(*lab){oneRoom, haproxy, withAStore, millionWaiters, cookielessFlood} {
+	groups := []func(*lab){oneRoom, haproxy, withAStore, millionWaiters, cookielessFlood}
+	if *besidePath != "" {
+		groups = []func(*lab){twoBinariesInMemory, twoBinariesOnStores}
+	}
+	fmt.Println("| Case | Beside | Measured | Middle half | Of all requests | Requests a second |")
+	fmt.Println("|---|---|---|---|---|---|")
+	for _, group := range groups {
 		inLab(ctx, group)
 	}
 }
 
+// wanted reports whether -only selects any of these cases.
 func wanted(names ...string) bool {
 	return slices.ContainsFunc(names, regexp.MustCompile(*only).MatchString)
 }
@@ -52,8 +61,8 @@ func quantile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1)+0.5)]
 }
 
-// compare prints one row. A target of zero is none.
-func (l *lab) compare(name, besideName string, target float64, measured, beside load) {
+// compare measures two loads in pairs of runs, and prints their row of the table.
+func (l *lab) compare(name, besideName string, measured, beside load) {
 	if !wanted(name) {
 		return
 	}
@@ -65,24 +74,15 @@ func (l *lab) compare(name, besideName string, target float64, measured, beside 
 	for pair := range *pairs {
 		for _, side := range []int{pair % 2, 1 - pair%2} {
 			rate := l.rate([]load{measured, beside}[side])
-			rates[side], totals[side] = append(rates[side], rate), totals[side]+rate
+			rates[side] = append(rates[side], rate)
+			totals[side] += rate
 		}
 		ratios = append(ratios, rates[0][pair]/rates[1][pair])
 	}
-	ratio, goal := quantile(ratios, 0.5), ""
-	if target > 0 {
-		goal = fmt.Sprintf("%.2f", target)
-	}
-	fmt.Printf("| %s | %s | %s | %.3f%s | %.2f to %.2f | %.3f | %.0f and %.0f |\n", name, besideName, goal, ratio, missed(ratio < target),
-		quantile(ratios, 0.25), quantile(ratios, 0.75), totals[0]/totals[1], quantile(rates[0], 0.5), quantile(rates[1], 0.5))
+	fmt.Printf("| %s | %s | %.3f | %.2f to %.2f | %.3f | %.0f and %.0f |\n", name, besideName,
+		quantile(ratios, 0.5), quantile(ratios, 0.25), quantile(ratios, 0.75),
+		totals[0]/totals[1], quantile(rates[0], 0.5), quantile(rates[1], 0.5))
 	if *profiles != "" && measured.caddy != nil {
 		l.profile(name, measured)
 	}
-}
-
-func missed(so bool) string {
-	if so {
-		return ", missed"
-	}
-	return ""
 }
