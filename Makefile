@@ -2,32 +2,41 @@ MODULE := github.com/caddywaitingroom/caddy-waitingroom
 CADDY_VERSION := v2.11.9
 XCADDY_VERSION := v0.4.5
 LINT_VERSION := v2.15.0
+APIDIFF_VERSION := v0.0.0-20260908205506-85c1c2202aba
+# The release that today's code must stay compatible with.
+RELEASE := fca7c37
 
 XCADDY := bin/tools/xcaddy-$(XCADDY_VERSION)
 LINT := bin/tools/golangci-lint-$(LINT_VERSION)
+APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)
+RELEASED_SOURCE := bin/source-$(RELEASE)
 JSLINT := tools/jslint/node_modules/.package-lock.json
 # Folders too, so that a deleted file also rebuilds.
 SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find admin admission internal page table ticket))
 
-.PHONY: demo test lint bench event fuzz
+.PHONY: demo test lint apidiff bench event fuzz
 
 demo: bin/caddy bin/crowd
 	@scripts/demo
 
-test: bin/caddy-race bin/crowd
+test: bin/caddy-race bin/caddy-released bin/crowd
 	@scripts/install-test-tools chromium=chromium,chromium-browser,google-chrome redis-server=valkey-server,redis-server
 	WAITINGROOM_TEST_STORE=1 go test -race ./...
 	go test -run Launch -v ./admission
 	cd e2e && go test -race -count=1 -parallel 8 -timeout 20m ./...
 
-lint: $(LINT) $(JSLINT)
+lint: $(LINT) $(JSLINT) apidiff
 	go vet ./...
 	cd e2e && go vet ./...
 	$(LINT) run
 	cd e2e && ../$(LINT) run
 	npm --prefix tools/jslint run --silent lint
 
+apidiff: $(APIDIFF) $(RELEASED_SOURCE)
+	scripts/check-api "$(CURDIR)/$(APIDIFF)" $(RELEASED_SOURCE) admission table ticket page
+
 # BENCH takes the flags of e2e/bench, such as -only insider -pairs 11.
+# To compare with the release: make bin/caddy-released bench BENCH="-beside ../bin/caddy-released"
 bench: bin/caddy
 	@scripts/install-test-tools wrk=wrk haproxy=haproxy redis-server=valkey-server,redis-server
 	cd e2e && go run ./bench $(BENCH)
@@ -50,6 +59,17 @@ bin/crowd: $(wildcard examples/crowd/*)
 # The end-to-end tests fail on any race that this build reports.
 bin/caddy-race: $(XCADDY) $(SOURCES)
 	XCADDY_RACE_DETECTOR=1 $(XCADDY) build $(CADDY_VERSION) --with $(MODULE)@v0.0.0=. --output $@
+
+# The upgrade tests start from this build.
+bin/caddy-released: $(XCADDY) $(RELEASED_SOURCE)
+	$(XCADDY) build $(CADDY_VERSION) --with $(MODULE)@v0.0.0=./$(RELEASED_SOURCE) --output $@
+
+$(RELEASED_SOURCE):
+	scripts/released-source $(RELEASE) $@
+
+$(APIDIFF):
+	GOBIN="$(CURDIR)/bin/tools" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+	mv bin/tools/apidiff $@
 
 $(XCADDY):
 	GOBIN="$(CURDIR)/bin/tools" go install github.com/caddyserver/xcaddy/cmd/xcaddy@$(XCADDY_VERSION)
