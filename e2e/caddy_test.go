@@ -95,6 +95,7 @@ func (c *child) stop() {
 // server is a Caddy process with a backend behind it.
 type server struct {
 	*testing.T
+	binary          string // empty for today's build
 	dir             string
 	port, adminPort int
 	url             string
@@ -198,7 +199,7 @@ func (s *server) writeConfig(sites string) {
 }
 
 func (s *server) command(args ...string) *exec.Cmd {
-	binary := must(filepath.Abs(cmp.Or(os.Getenv("CADDY"), "../bin/caddy-race")))
+	binary := must(filepath.Abs(cmp.Or(s.binary, os.Getenv("CADDY"), "../bin/caddy-race")))
 	if _, err := os.Stat(binary); err != nil {
 		s.Fatal("run `make test`, which builds the binary: ", err)
 	}
