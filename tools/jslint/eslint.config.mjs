@@ -5,5 +5,5 @@ import globals from "globals";
 export default [
   { ignores: ["bin/"] },
   js.configs.recommended,
-  { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["**/*.js"], languageOptions: { globals: globals.browser }, rules: { "max-len": ["error", 120] } },
 ];

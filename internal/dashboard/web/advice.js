@@ -17,13 +17,33 @@ export function adviceBadge(context, room) {
     const state = states.includes("proposal") ? "proposal" : (states[0] ?? "…");
     badge.textContent = `Advice: ${state}`;
     badge.classList.toggle("proposal", state === "proposal");
-    fill(assessments, ...Object.entries(advice ?? {}).map(([option, each]) => h("section", { class: "assessment" },
-      h("h3", { class: "row" }, option, h("span", { class: `badge ${each.state}` }, each.state), each.value !== null && h("strong", {}, number(each.value))),
-      h("p", {}, each.reason))));
+    fill(
+      assessments,
+      ...Object.entries(advice ?? {}).map(([option, each]) =>
+        h(
+          "section",
+          { class: "assessment" },
+          h(
+            "h3",
+            { class: "row" },
+            option,
+            h("span", { class: `badge ${each.state}` }, each.state),
+            each.value !== null && h("strong", {}, number(each.value)),
+          ),
+          h("p", {}, each.reason),
+        ),
+      ),
+    );
   };
   const open = () => {
     load();
-    openDialog({ title: `Advice for ${room}`, content: [assessments, h("p", { class: "soft" }, "Advice is never applied. If you agree with a value, type it into the settings.")] });
+    openDialog({
+      title: `Advice for ${room}`,
+      content: [
+        assessments,
+        h("p", { class: "soft" }, "Advice is never applied. If you agree with a value, type it into the settings."),
+      ],
+    });
   };
   const badge = button("Advice: …", open, { class: "badge advice" });
   repeat(context.signal, 15_000, load);

@@ -25,7 +25,8 @@
  * @property {number} [would_queue]
  * @property {boolean} [saturated]
  * @property {string[]} [warnings]
- * @property {{up: boolean, busy: boolean, on_store_error: "open" | "closed" | "share", error?: string, nodes: number, warnings: string[]}} [store]
+ * @property {{up: boolean, busy: boolean, on_store_error: "open" | "closed" | "share", error?: string,
+ *   nodes: number, warnings: string[]}} [store]
  * @property {string} [warning]
  *
  * @typedef {{name: string, help: string, want: string, number: boolean, choices?: string[], suggested?: string}} Field
@@ -50,12 +51,23 @@ export async function send(path, { method = "GET", body, signal = AbortSignal.ti
   const url = new URL(path, location.origin + location.pathname);
   let response;
   try {
-    response = await fetch(url, { method, signal, redirect: "manual", body: body === undefined ? body : JSON.stringify(body) });
+    response = await fetch(url, {
+      method,
+      signal,
+      redirect: "manual",
+      body: body === undefined ? body : JSON.stringify(body),
+    });
   } catch (cause) {
-    throw new Error(method === "GET" ? "The server cannot be reached." : "The server did not answer, so the change may or may not have been made.", { cause });
+    throw new Error(
+      method === "GET"
+        ? "The server cannot be reached."
+        : "The server did not answer, so the change may or may not have been made.",
+      { cause },
+    );
   }
   if (response.ok) return response;
-  if (response.type === "opaqueredirect" || response.status === 401) throw new Refusal("You have been signed out. Reload the page.");
+  if (response.type === "opaqueredirect" || response.status === 401)
+    throw new Refusal("You have been signed out. Reload the page.");
   const reply = await response.json().catch(() => ({}));
   throw new Refusal(reply.error ?? `The server answered ${response.status}.`);
 }
@@ -77,6 +89,8 @@ export async function repeat(signal, pauseMS, task) {
     const began = performance.now();
     await task();
     // What is slow to fetch, such as a whole table, is fetched less often.
-    await new Promise((resolve) => setTimeout(resolve, Math.max(pauseMS, Math.min(5 * (performance.now() - began), 3 * pauseMS))));
+    await new Promise((resolve) =>
+      setTimeout(resolve, Math.max(pauseMS, Math.min(5 * (performance.now() - began), 3 * pauseMS))),
+    );
   }
 }

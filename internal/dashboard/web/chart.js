@@ -7,23 +7,48 @@ import { number, timeOfDay } from "./format.js";
 /** @typedef {"inside" | "waiting" | "capacity" | "admitted_per_minute"} Key */
 /** @typedef {{time: string} & Record<Key, number>} Point */
 
-const HEIGHT = 180, TOP = 10, BOTTOM = 22, SIDE = 42, GRID_LINES = 4;
-const SPANS = [["10", "Last 10 minutes"], ["60", "Last hour"], ["1440", "Last day"]];
+const HEIGHT = 180;
+const TOP = 10;
+const BOTTOM = 22;
+const SIDE = 42;
+const GRID_LINES = 4;
+const SPANS = [
+  ["10", "Last 10 minutes"],
+  ["60", "Last hour"],
+  ["1440", "Last day"],
+];
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
 const hourAndMinute = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
-const LABELS = { inside: "Inside", waiting: "Waiting", capacity: "Capacity", admitted_per_minute: "Admitted per minute" };
-const REHEARSAL_LABELS = { ...LABELS, inside: "Visitors", waiting: "Would queue", admitted_per_minute: "Arrived per minute" };
+const LABELS = {
+  inside: "Inside",
+  waiting: "Waiting",
+  capacity: "Capacity",
+  admitted_per_minute: "Admitted per minute",
+};
+const REHEARSAL_LABELS = {
+  ...LABELS,
+  inside: "Visitors",
+  waiting: "Would queue",
+  admitted_per_minute: "Arrived per minute",
+};
 
-/** @type {(context: import("./api.js").Context, room: string) => {element: HTMLElement, rehearse: (on: boolean) => void}} */
+/**
+ * @type {(context: import("./api.js").Context, room: string) => {element: HTMLElement,
+ *   rehearse: (on: boolean) => void}}
+ */
 export function charts(context, room) {
   /** @type {Point[]} */
   let history = [];
   const labels = { ...LABELS };
-  const plots = [plot("Occupancy", ["inside", "waiting", "capacity"], labels), plot("Admissions", ["admitted_per_minute"], labels)];
+  const plots = [
+    plot("Occupancy", ["inside", "waiting", "capacity"], labels),
+    plot("Admissions", ["admitted_per_minute"], labels),
+  ];
   // By the server's clock, which this machine's may not agree with.
   const draw = () => {
-    const end = Date.parse(history.at(-1)?.time ?? ""), start = end - Number(span.value) * 60_000;
+    const end = Date.parse(history.at(-1)?.time ?? "");
+    const start = end - Number(span.value) * 60_000;
     for (const each of plots) each.draw(history.filter((point) => Date.parse(point.time) >= start));
   };
   const span = select(SPANS, { "aria-label": "Time span", onchange: draw });
@@ -34,7 +59,8 @@ export function charts(context, room) {
     // Mostly the new points only; now and then all, since old ones merge and a restart drops them.
     const since = loads++ % 24 ? history.at(-1)?.time : undefined;
     const reply = await call(roomPath(room, since ? `/history?since=${since}` : "/history")).catch(() => null);
-    if (reply) history = [...(since && reply.points.length ? history.slice(0, -1) : since ? history : []), ...reply.points];
+    if (reply)
+      history = [...(since && reply.points.length ? history.slice(0, -1) : since ? history : []), ...reply.points];
     draw();
   });
   const resized = new ResizeObserver(() => requestAnimationFrame(draw));
@@ -45,8 +71,14 @@ export function charts(context, room) {
 
 /** Returns the least top of an axis that holds a value and has round grid lines. @param {number} value */
 function axisTop(value) {
-  const least = Math.max(1, value / GRID_LINES), power = 10 ** Math.floor(Math.log10(least));
-  return GRID_LINES * ([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10].map((m) => m * power).find((step) => step >= least && Number.isInteger(step)) ?? 1);
+  const least = Math.max(1, value / GRID_LINES);
+  const power = 10 ** Math.floor(Math.log10(least));
+  return (
+    GRID_LINES *
+    ([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10]
+      .map((m) => m * power)
+      .find((step) => step >= least && Number.isInteger(step)) ?? 1)
+  );
 }
 
 /**
@@ -55,7 +87,8 @@ function axisTop(value) {
  * @param {Record<Key, string>} labels
  */
 function plot(title, keys, labels) {
-  const legend = h("figcaption", { class: "row legend" }), canvas = svg("svg", { role: "img", height: HEIGHT });
+  const legend = h("figcaption", { class: "row legend" });
+  const canvas = svg("svg", { role: "img", height: HEIGHT });
   const element = h("figure", {}, legend, canvas);
   /** @type {number | null} */
   let pointer = null;
@@ -69,21 +102,41 @@ function plot(title, keys, labels) {
     /** @param {Key[]} of */
     const peak = (of) => Math.max(0, ...points.flatMap((point) => of.map((key) => point[key])));
     // A long queue would flatten the seats into the floor, so it gets an axis of its own.
-    const others = keys.filter((key) => key !== "waiting"), apart = keys.includes("waiting") && peak(["waiting"]) > 3 * peak(others);
-    const leftTop = axisTop(peak(apart ? others : keys)), rightTop = axisTop(peak(["waiting"]));
-    const right = width - (apart ? SIDE : 8), floor = HEIGHT - BOTTOM;
-    const times = points.map((point) => Date.parse(point.time)), start = times[0], end = Math.max(times.at(-1) ?? 0, start + 60_000);
+    const others = keys.filter((key) => key !== "waiting");
+    const apart = keys.includes("waiting") && peak(["waiting"]) > 3 * peak(others);
+    const leftTop = axisTop(peak(apart ? others : keys));
+    const rightTop = axisTop(peak(["waiting"]));
+    const right = width - (apart ? SIDE : 8);
+    const floor = HEIGHT - BOTTOM;
+    const times = points.map((point) => Date.parse(point.time));
+    const start = times[0];
+    const end = Math.max(times.at(-1) ?? 0, start + 60_000);
     /** @param {number} time */
     const x = (time) => SIDE + ((time - start) / (end - start)) * (right - SIDE);
     /** @param {number} share */
     const y = (share) => floor - share * (floor - TOP);
 
-    const at = pointer, pointed = at === null ? -1 : times.findIndex((time) => x(time) >= at);
+    const at = pointer;
+    const pointed = at === null ? -1 : times.findIndex((time) => x(time) >= at);
     const shown = points.at(pointed);
-    fill(legend, ...keys.map((key) => h("span", { class: `key ${key}` }, `${labels[key]}${apart && key === "waiting" ? " (right axis)" : ""} `, h("b", {}, shown ? number(shown[key]) : "–"))),
-      pointed >= 0 && h("span", { class: "soft" }, timeOfDay(times[pointed])));
-    canvas.setAttribute("aria-label", `${title} over time. Peaks: ${keys.map((key) => `${labels[key]} ${peak([key])}`).join(", ")}.`);
-    if (points.length < 2) return fill(canvas, svg("text", { x: width / 2, y: HEIGHT / 2, "text-anchor": "middle" }, "No history yet"));
+    fill(
+      legend,
+      ...keys.map((key) =>
+        h(
+          "span",
+          { class: `key ${key}` },
+          `${labels[key]}${apart && key === "waiting" ? " (right axis)" : ""} `,
+          h("b", {}, shown ? number(shown[key]) : "–"),
+        ),
+      ),
+      pointed >= 0 && h("span", { class: "soft" }, timeOfDay(times[pointed])),
+    );
+    canvas.setAttribute(
+      "aria-label",
+      `${title} over time. Peaks: ${keys.map((key) => `${labels[key]} ${peak([key])}`).join(", ")}.`,
+    );
+    if (points.length < 2)
+      return fill(canvas, svg("text", { x: width / 2, y: HEIGHT / 2, "text-anchor": "middle" }, "No history yet"));
 
     const grid = Array.from({ length: GRID_LINES + 1 }, (_, i) => i / GRID_LINES).flatMap((share) => [
       svg("line", { class: "grid", x1: SIDE, x2: right, y1: y(share), y2: y(share) }),
@@ -92,17 +145,32 @@ function plot(title, keys, labels) {
     ]);
     const clock = ["start", "middle", "end"].map((anchor, i) => {
       const time = start + ((end - start) * i) / 2;
-      return svg("text", { x: x(time), y: HEIGHT - 4, "text-anchor": anchor }, end - start > 300_000 ? hourAndMinute.format(time) : timeOfDay(time));
+      return svg(
+        "text",
+        { x: x(time), y: HEIGHT - 4, "text-anchor": anchor },
+        end - start > 300_000 ? hourAndMinute.format(time) : timeOfDay(time),
+      );
     });
     const lines = keys.flatMap((key) => {
       const top = apart && key === "waiting" ? rightTop : leftTop;
       const path = points.map((point, i) => `${x(times[i]).toFixed(1)},${y(point[key] / top).toFixed(1)}`).join(" ");
       return [
-        key === keys[0] && svg("polygon", { class: `area ${key}`, points: `${SIDE},${floor} ${path} ${x(times[times.length - 1])},${floor}` }),
+        key === keys[0] &&
+          svg("polygon", {
+            class: `area ${key}`,
+            points: `${SIDE},${floor} ${path} ${x(times[times.length - 1])},${floor}`,
+          }),
         svg("polyline", { class: `series ${key}`, points: path }),
       ];
     });
-    fill(canvas, ...grid, ...clock, ...lines, pointed >= 0 && svg("line", { class: "pointer", x1: x(times[pointed]), x2: x(times[pointed]), y1: TOP, y2: floor }));
+    fill(
+      canvas,
+      ...grid,
+      ...clock,
+      ...lines,
+      pointed >= 0 &&
+        svg("line", { class: "pointer", x1: x(times[pointed]), x2: x(times[pointed]), y1: TOP, y2: floor }),
+    );
   };
   canvas.addEventListener("pointermove", (event) => {
     pointer = event.clientX - canvas.getBoundingClientRect().left;

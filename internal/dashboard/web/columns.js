@@ -30,7 +30,11 @@ export const KEYS = {
 /** @type {(table: TableName) => Layout} */
 const defaultLayout = (table) => ({
   fit: false,
-  choices: KEYS[table].map((key) => ({ key, shown: key !== "source" && !(table === "queue" && key === "last_seen"), align: COLUMNS[key].align ?? "left" })),
+  choices: KEYS[table].map((key) => ({
+    key,
+    shown: key !== "source" && !(table === "queue" && key === "last_seen"),
+    align: COLUMNS[key].align ?? "left",
+  })),
 });
 
 /** @type {(user: string, table: TableName) => string} */
@@ -46,7 +50,10 @@ export function loadLayout(user, table) {
     /** @type {Layout} */
     const stored = JSON.parse(localStorage.getItem(storageKey(user, table)) ?? "");
     const known = stored.choices.filter(({ key }) => KEYS[table].includes(key));
-    return { fit: stored.fit, choices: [...known, ...layout.choices.filter(({ key }) => !known.some((choice) => choice.key === key))] };
+    return {
+      fit: stored.fit,
+      choices: [...known, ...layout.choices.filter(({ key }) => !known.some((choice) => choice.key === key))],
+    };
   } catch {
     return layout;
   }
@@ -71,30 +78,50 @@ export function chooseColumns(user, table, layout, changed) {
     changed(layout);
   };
   /** @type {(choice: Choice, to: number) => void} */
-  const move = (choice, to) => apply(() => {
-    layout.choices = layout.choices.filter((other) => other !== choice);
-    layout.choices.splice(Math.max(0, to), 0, choice);
-  });
+  const move = (choice, to) =>
+    apply(() => {
+      layout.choices = layout.choices.filter((other) => other !== choice);
+      layout.choices.splice(Math.max(0, to), 0, choice);
+    });
 
   /** @type {(choice: Choice, index: number) => HTMLElement} */
   const item = (choice, index) => {
-    const { label } = COLUMNS[choice.key], onlyOne = choice.shown && layout.choices.filter(({ shown }) => shown).length === 1;
-    const align = select(["left", "center", "right"], { "aria-label": `Align ${label}`, onchange: () => apply(() => (choice.align = align.value)) });
+    const { label } = COLUMNS[choice.key];
+    const onlyOne = choice.shown && layout.choices.filter(({ shown }) => shown).length === 1;
+    const align = select(["left", "center", "right"], {
+      "aria-label": `Align ${label}`,
+      onchange: () => apply(() => (choice.align = align.value)),
+    });
     align.value = choice.align;
-    return h("li", {
-      class: "row", draggable: "true", "data-column": choice.key,
-      ondragstart: (/** @type {DragEvent} */ event) => event.dataTransfer?.setData("text/plain", (dragged = choice).key),
-      ondragover: (/** @type {DragEvent} */ event) => event.preventDefault(),
-      ondrop: (/** @type {DragEvent} */ event) => {
-        event.preventDefault();
-        if (dragged) move(dragged, index);
+    return h(
+      "li",
+      {
+        class: "row",
+        draggable: "true",
+        "data-column": choice.key,
+        ondragstart: (/** @type {DragEvent} */ event) =>
+          event.dataTransfer?.setData("text/plain", (dragged = choice).key),
+        ondragover: (/** @type {DragEvent} */ event) => event.preventDefault(),
+        ondrop: (/** @type {DragEvent} */ event) => {
+          event.preventDefault();
+          if (dragged) move(dragged, index);
+        },
       },
-    },
-    h("span", { class: "grip", "aria-hidden": "true" }, "⋮⋮"),
-    checkable(label, h("input", { type: "checkbox", "aria-label": `Show ${label}`, checked: choice.shown, disabled: onlyOne, onchange: () => apply(() => (choice.shown = !choice.shown)) })),
-    align,
-    button("↑", () => move(choice, index - 1), { "aria-label": `Move ${label} up` }),
-    button("↓", () => move(choice, index + 1), { "aria-label": `Move ${label} down` }));
+      h("span", { class: "grip", "aria-hidden": "true" }, "⋮⋮"),
+      checkable(
+        label,
+        h("input", {
+          type: "checkbox",
+          "aria-label": `Show ${label}`,
+          checked: choice.shown,
+          disabled: onlyOne,
+          onchange: () => apply(() => (choice.shown = !choice.shown)),
+        }),
+      ),
+      align,
+      button("↑", () => move(choice, index - 1), { "aria-label": `Move ${label} up` }),
+      button("↓", () => move(choice, index + 1), { "aria-label": `Move ${label} down` }),
+    );
   };
   /** @type {HTMLInputElement} */
   const fit = h("input", { type: "checkbox", name: "fit", onchange: () => apply(() => (layout.fit = fit.checked)) });

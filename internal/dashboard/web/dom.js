@@ -18,21 +18,34 @@ function build(element, attributes, children) {
   return element;
 }
 
-/** @type {<K extends keyof HTMLElementTagNameMap>(tag: K, attributes?: Attributes, ...children: Child[]) => HTMLElementTagNameMap[K]} */
+/**
+ * @type {<K extends keyof HTMLElementTagNameMap>(tag: K, attributes?: Attributes,
+ *   ...children: Child[]) => HTMLElementTagNameMap[K]}
+ */
 export const h = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
 
 /** @type {(tag: string, attributes?: Attributes, ...children: Child[]) => SVGElement} */
-export const svg = (tag, attributes = {}, ...children) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** @type {(element: Element, ...children: Child[]) => void} */
-export const fill = (element, ...children) => element.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
+export const fill = (element, ...children) =>
+  element.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
 
 /** @type {(label: string, onclick: () => unknown, attributes?: Attributes) => HTMLButtonElement} */
-export const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
+export const button = (label, onclick, attributes = {}) =>
+  h("button", { type: "button", onclick, ...attributes }, label);
 
-/** @type {(choices: (string | string[])[], attributes?: Attributes) => HTMLSelectElement} A choice is a value, or a value and its label. */
+/**
+ * A choice is a value, or a value and its label.
+ * @type {(choices: (string | string[])[], attributes?: Attributes) => HTMLSelectElement}
+ */
 export const select = (choices, attributes = {}) =>
-  h("select", attributes, ...choices.map((choice) => [choice].flat()).map(([value, label = value]) => h("option", { value }, label)));
+  h(
+    "select",
+    attributes,
+    ...choices.map((choice) => [choice].flat()).map(([value, label = value]) => h("option", { value }, label)),
+  );
 
 /** @type {(label: string, control: HTMLElement) => HTMLLabelElement} */
 export const labelled = (label, control) => h("label", { class: "labelled" }, h("span", {}, label), control);
@@ -79,7 +92,12 @@ export function toast(text) {
 /** Shows what must not be missed, until it is dismissed. @param {string} text */
 export function warn(text) {
   /** @type {HTMLElement} */
-  const notice = h("p", { class: "trouble", role: "alert" }, `${text} `, button("Dismiss", () => notice.remove(), { class: "link" }));
+  const notice = h(
+    "p",
+    { class: "trouble", role: "alert" },
+    `${text} `,
+    button("Dismiss", () => notice.remove(), { class: "link" }),
+  );
   document.getElementById("view")?.before(notice);
 }
 
@@ -87,8 +105,10 @@ export function warn(text) {
 export const report = ({ warning }, done) => (warning ? warn(`Warning: ${warning}.`) : toast(done));
 
 /**
- * Opens a modal dialog, unless one is open. If it has an action, it stays open until that succeeds, and shows why it did not.
- * @param {{title: string, content: Child[], action?: {label: string, run: () => Promise<unknown>, danger?: boolean}, extra?: Child}} options
+ * Opens a modal dialog, unless one is open.
+ * If it has an action, it stays open until that succeeds, and shows why it did not.
+ * @param {{title: string, content: Child[],
+ *   action?: {label: string, run: () => Promise<unknown>, danger?: boolean}, extra?: Child}} options
  */
 export function openDialog({ title, content, action, extra }) {
   if (document.querySelector("dialog[open]")) return;
@@ -115,12 +135,24 @@ export function openDialog({ title, content, action, extra }) {
     dialog.remove();
     // The button that opened it may be gone, or disabled.
     if (document.activeElement === document.body || document.activeElement?.matches(":disabled")) {
-      /** @type {HTMLElement | null | undefined} */ (around?.querySelector(".gate-buttons button, [tabindex='0']"))?.focus();
+      /** @type {HTMLElement | null | undefined} */ (
+        around?.querySelector(".gate-buttons button, [tabindex='0']")
+      )?.focus();
     }
   };
   /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { "aria-label": title, onclose: closed },
-    h("form", { onsubmit: submit }, h("h2", {}, title), ...content, problem, h("div", { class: "row end" }, extra, cancel, confirm)));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose: closed },
+    h(
+      "form",
+      { onsubmit: submit },
+      h("h2", {}, title),
+      ...content,
+      problem,
+      h("div", { class: "row end" }, extra, cancel, confirm),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
 }

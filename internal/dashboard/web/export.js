@@ -7,19 +7,61 @@ import { number } from "./format.js";
 
 const EXPORT_LIMIT_MS = 300_000;
 
-/** @type {(session: import("./api.js").Session, room: string, shown: import("./columns.js").TableName, search: Record<string, string>, isRehearsal: boolean) => void} */
+/**
+ * @type {(session: import("./api.js").Session, room: string, shown: import("./columns.js").TableName,
+ *   search: Record<string, string>, isRehearsal: boolean) => void}
+ */
 export function openExport(session, room, shown, search, isRehearsal) {
   const filename = h("input", { name: "filename", autocomplete: "off" });
-  const format = select([["csv", "CSV"], ["xlsx", "Excel"], ["pdf", "PDF"]], { name: "format", onchange: () => showFormat() });
-  const table = select(isRehearsal ? [["inside", "Rehearsal"]] : [["inside", "Inside"], ["queue", "Queue"]], { name: "table", onchange: () => showTable() });
-  const columns = h("fieldset", { class: "row" }), details = h("div", { class: "pair" });
-  const searched = h("input", { type: "checkbox", checked: true }), searchChoice = checkable("Only the rows that match the search", searched);
+  const format = select(
+    [
+      ["csv", "CSV"],
+      ["xlsx", "Excel"],
+      ["pdf", "PDF"],
+    ],
+    { name: "format", onchange: () => showFormat() },
+  );
+  const table = select(
+    isRehearsal
+      ? [["inside", "Rehearsal"]]
+      : [
+          ["inside", "Inside"],
+          ["queue", "Queue"],
+        ],
+    { name: "table", onchange: () => showTable() },
+  );
+  const columns = h("fieldset", { class: "row" });
+  const details = h("div", { class: "pair" });
+  const searched = h("input", { type: "checkbox", checked: true });
+  const searchChoice = checkable("Only the rows that match the search", searched);
   /** @type {Record<string, [string, HTMLInputElement | HTMLSelectElement][]>} */
   const fieldsOf = {
-    csv: [["Separator", select([[",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["|", "Bar"]], { name: "separator" })]],
+    csv: [
+      [
+        "Separator",
+        select(
+          [
+            [",", "Comma"],
+            [";", "Semicolon"],
+            ["tab", "Tab"],
+            ["|", "Bar"],
+          ],
+          { name: "separator" },
+        ),
+      ],
+    ],
     xlsx: [["Sheet name", h("input", { name: "sheet", value: room.slice(0, 31), maxlength: 31 })]],
     pdf: [
-      ["Orientation", select([["landscape", "Landscape"], ["portrait", "Portrait"]], { name: "orientation" })],
+      [
+        "Orientation",
+        select(
+          [
+            ["landscape", "Landscape"],
+            ["portrait", "Portrait"],
+          ],
+          { name: "orientation" },
+        ),
+      ],
       ["Page size", select(["A4", "A3", "A5", "Letter", "Legal"], { name: "page_size" })],
     ],
   };
@@ -33,8 +75,13 @@ export function openExport(session, room, shown, search, isRehearsal) {
     const name = /** @type {import("./columns.js").TableName} */ (table.value);
     filename.placeholder = `${room}-${name}`;
     searchChoice.hidden = name !== shown || Object.keys(search).length === 0;
-    fill(columns, h("legend", {}, "Columns"), ...loadLayout(session.user, name).choices.map(({ key, shown: checked }) =>
-      checkable(COLUMNS[key].label, h("input", { type: "checkbox", value: key, checked }))));
+    fill(
+      columns,
+      h("legend", {}, "Columns"),
+      ...loadLayout(session.user, name).choices.map(({ key, shown: checked }) =>
+        checkable(COLUMNS[key].label, h("input", { type: "checkbox", value: key, checked })),
+      ),
+    );
   };
   const run = async () => {
     const chosen = [...columns.querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
@@ -42,10 +89,15 @@ export function openExport(session, room, shown, search, isRehearsal) {
     const query = new URLSearchParams({
       ...(searched.checked && !searchChoice.hidden ? search : {}),
       ...Object.fromEntries(fieldsOf[format.value].map(([, control]) => [control.name, control.value])),
-      format: format.value, columns: chosen.join(), limit: "all",
+      format: format.value,
+      columns: chosen.join(),
+      limit: "all",
     });
-    const response = await send(roomPath(room, `/${table.value}?${query}`), { signal: AbortSignal.timeout(EXPORT_LIMIT_MS) });
-    const name = filename.value.trim() || filename.placeholder, extension = `.${format.value}`;
+    const response = await send(roomPath(room, `/${table.value}?${query}`), {
+      signal: AbortSignal.timeout(EXPORT_LIMIT_MS),
+    });
+    const name = filename.value.trim() || filename.placeholder;
+    const extension = `.${format.value}`;
     saveFile(name.toLowerCase().endsWith(extension) ? name : name + extension, await response.blob());
   };
 
@@ -54,7 +106,14 @@ export function openExport(session, room, shown, search, isRehearsal) {
   showFormat();
   openDialog({
     title: "Export",
-    content: [labelled("File name", filename), h("div", { class: "pair" }, labelled("Table", table), labelled("Format", format)), details, columns, searchChoice, limit],
+    content: [
+      labelled("File name", filename),
+      h("div", { class: "pair" }, labelled("Table", table), labelled("Format", format)),
+      details,
+      columns,
+      searchChoice,
+      limit,
+    ],
     action: { label: "Download", run },
   });
 }

@@ -12,7 +12,14 @@ export const timeOfDay = (time) => clock.format(new Date(time));
 
 /** @param {string} time */
 export const dateAndTime = (time) =>
-  new Date(time).toLocaleString(undefined, { weekday: "short", day: "numeric", month: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+  new Date(time).toLocaleString(undefined, {
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    hour: "numeric",
+    minute: "2-digit",
+    timeZoneName: "short",
+  });
 
 /** @param {number} seconds */
 export function duration(seconds) {

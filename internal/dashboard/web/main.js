@@ -19,7 +19,10 @@ let rooms = [];
 /** @type {import("./api.js").View | undefined} */
 let view;
 let leave = new AbortController();
-let updatedAt = 0, failure = "", asked = 0, answered = 0;
+let updatedAt = 0;
+let failure = "";
+let asked = 0;
+let answered = 0;
 
 function route() {
   if (!session) return;
@@ -29,7 +32,11 @@ function route() {
   const [, name, tab] = location.hash.split("/");
   if (!name) view = overview(context);
   else if (rooms.some((room) => room.name === name)) view = roomScreen(context, name, tab);
-  else view = { element: h("p", { class: "empty" }, `There is no room ${name}. `, h("a", { href: "#/" }, "See all rooms.")), update() {} };
+  else
+    view = {
+      element: h("p", { class: "empty" }, `There is no room ${name}. `, h("a", { href: "#/" }, "See all rooms.")),
+      update() {},
+    };
   document.title = name ? `${name} · Waiting rooms` : "Waiting rooms";
   fill(byId("view"), view.element);
   view.update(rooms);

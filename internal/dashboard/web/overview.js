@@ -33,8 +33,15 @@ export function overview(context) {
       if (shown !== (shown = rooms.map((room) => room.name).join())) {
         drop.abort();
         drop = new AbortController();
-        cards = rooms.map((room) => card({ ...context, signal: AbortSignal.any([context.signal, drop.signal]) }, room.name));
-        fill(element, ...cards.map((each) => each.element), !rooms.length && h("p", { class: "empty" }, "This Caddy has no waiting room. Add the waiting_room directive to a site."));
+        cards = rooms.map((room) =>
+          card({ ...context, signal: AbortSignal.any([context.signal, drop.signal]) }, room.name),
+        );
+        fill(
+          element,
+          ...cards.map((each) => each.element),
+          !rooms.length &&
+            h("p", { class: "empty" }, "This Caddy has no waiting room. Add the waiting_room directive to a site."),
+        );
       }
       rooms.forEach((room, i) => cards[i].update(room));
     },
@@ -46,14 +53,21 @@ export function overview(context) {
  * @param {string} name
  */
 function card(context, name) {
-  const state = h("span", { class: "row" }), gate = h("div", { class: "row gate-buttons" }), links = h("nav", { class: "row", "aria-label": name });
-  const alerts = h("div", { class: "warnings", role: "status" }), figures = h("dl", { class: "figures" }), facts = h("p", { class: "soft facts" });
+  const state = h("span", { class: "row" });
+  const gate = h("div", { class: "row gate-buttons" });
+  const links = h("nav", { class: "row", "aria-label": name });
+  const alerts = h("div", { class: "warnings", role: "status" });
+  const figures = h("dl", { class: "figures" });
+  const facts = h("p", { class: "soft facts" });
   const history = charts(context, name);
-  const element = h("section", { class: "card", "data-room": name },
+  const element = h(
+    "section",
+    { class: "card", "data-room": name },
     h("header", { class: "row" }, h("h2", {}, name), state, adviceBadge(context, name), gate),
     alerts,
     h("div", { class: "readings" }, figures, history.element),
-    h("footer", { class: "row" }, facts, links));
+    h("footer", { class: "row" }, facts, links),
+  );
 
   /** @param {Status} status */
   const update = (status) => {
@@ -62,13 +76,20 @@ function card(context, name) {
     redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
     redraw(gate, status.gate, () => gateButtons(context, status));
     redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
-    redraw(figures, figuresOf(status), () => figuresOf(status).map(([label, value, note]) =>
-      h("div", {}, h("dt", {}, label), h("dd", { "data-figure": label }, value), h("dd", { class: "soft" }, note))));
+    redraw(figures, figuresOf(status), () =>
+      figuresOf(status).map(([label, value, note]) =>
+        h("div", {}, h("dt", {}, label), h("dd", { "data-figure": label }, value), h("dd", { class: "soft" }, note)),
+      ),
+    );
     facts.textContent = [
-      `Capacity ${number(status.capacity)}`, status.surge > 0 && `Surge ${number(status.surge)} a minute`, counted(status.conditional_pages, "conditional page"),
+      `Capacity ${number(status.capacity)}`,
+      status.surge > 0 && `Surge ${number(status.surge)} a minute`,
+      counted(status.conditional_pages, "conditional page"),
       status.opens_at && `Opens ${dateAndTime(status.opens_at)}`,
       status.store?.up && `${counted(status.store.nodes, "node")} on the store`,
-    ].filter(Boolean).join(" · ");
+    ]
+      .filter(Boolean)
+      .join(" · ");
     redraw(links, status.mode, () => [
       h("a", { href: `#/${name}/inside` }, status.mode === "monitor" ? "Rehearsal table" : "Inside table"),
       status.mode !== "monitor" && h("a", { href: `#/${name}/queue` }, "Queue table"),
@@ -94,7 +115,9 @@ function figuresOf(status) {
   return [
     ["Active", number(status.active), status.called ? `${ofCapacity}, ${number(status.called)} called` : ofCapacity],
     ["Waiting", number(status.waiting), status.not_open ? "in the draw" : "in the queue"],
-    status.not_open ? ["Opens in", duration(status.opens_in_seconds ?? 0), "by the server's clock"] : ["Wait", stopped ? "–" : roughly(status.eta_seconds), "for a newcomer"],
+    status.not_open
+      ? ["Opens in", duration(status.opens_in_seconds ?? 0), "by the server's clock"]
+      : ["Wait", stopped ? "–" : roughly(status.eta_seconds), "for a newcomer"],
     ["Admitted", number(status.admitted_last_minute), "in the last minute"],
   ];
 }
@@ -104,13 +127,21 @@ function warnings(status) {
   const manyRejected = Math.max(MANY_REJECTED.least, MANY_REJECTED.share * (status.active + status.waiting));
   const { store } = status;
   const others = store && DURING_OUTAGE[store.on_store_error];
+  const allWarnings = [...(status.warnings ?? []), ...(store?.warnings ?? [])];
   return [
-    store?.up === false && !store.busy && `The store is down, and these figures are the last known.${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
-    ...[...status.warnings ?? [], ...store?.warnings ?? []].map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
-    status.mode === "active" && status.gate === "released" && "Released: everyone is let in, and nothing protects the backend.",
-    status.hold_seconds > 0 && "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
+    store?.up === false &&
+      !store.busy &&
+      "The store is down, and these figures are the last known." +
+        `${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
+    ...allWarnings.map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
+    status.mode === "active" &&
+      status.gate === "released" &&
+      "Released: everyone is let in, and nothing protects the backend.",
+    status.hold_seconds > 0 &&
+      "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
     status.backlog && "The backlog alert is on.",
-    status.tickets_rejected_last_minute >= manyRejected && "Many tickets are being rejected. Check bind, secret and trusted_proxies.",
+    status.tickets_rejected_last_minute >= manyRejected &&
+      "Many tickets are being rejected. Check bind, secret and trusted_proxies.",
     status.saturated && "There are more visitors than a rehearsal can count.",
   ].filter((text) => typeof text === "string");
 }

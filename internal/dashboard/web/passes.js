@@ -5,7 +5,8 @@ import { button, h, labelled, openDialog, report, saveFile } from "./dom.js";
 import { counted, dateAndTime } from "./format.js";
 
 /** @type {(context: import("./api.js").Context, room: string) => HTMLElement | false} */
-export const passesButton = (context, room) => context.session.editor && button("Make passes", () => openPasses(room), { class: "link" });
+export const passesButton = (context, room) =>
+  context.session.editor && button("Make passes", () => openPasses(room), { class: "link" });
 
 /** @param {string} room */
 function openPasses(room) {
@@ -13,7 +14,10 @@ function openPasses(room) {
   const ttl = h("input", { name: "ttl", value: "24h", required: true, autocomplete: "off" });
   const url = h("input", { name: "url", type: "url", placeholder: "https://shop.example.com/sale", required: true });
   const run = async () => {
-    const reply = await call(roomPath(room, "/passes"), { method: "POST", body: { count: Number(count.value), ttl: ttl.value.trim(), url: url.value } });
+    const reply = await call(roomPath(room, "/passes"), {
+      method: "POST",
+      body: { count: Number(count.value), ttl: ttl.value.trim(), url: url.value },
+    });
     saveFile(`${room}-passes.txt`, new Blob([reply.links.join("\n") + "\n"], { type: "text/plain" }));
     report(reply, `Made ${counted(reply.links.length, "link")}, valid until ${dateAndTime(reply.expires_at)}.`);
   };

@@ -12,26 +12,37 @@ import { button, fill, h, redraw } from "./dom.js";
 export function preview(onRemove, onClose) {
   /** @type {Row | null} */
   let current = null;
-  const details = h("dl"), gone = h("p", { class: "soft" });
+  const details = h("dl");
+  const gone = h("p", { class: "soft" });
   const close = () => {
     element.hidden = true;
     if (current) onClose(current);
     current = null;
   };
-  const element = h("aside", { class: "preview", "aria-label": "Row", tabindex: -1, hidden: true },
+  const element = h(
+    "aside",
+    { class: "preview", "aria-label": "Row", tabindex: -1, hidden: true },
     h("header", { class: "row" }, h("h2", {}, "Visitor"), button("Close", close, { class: "push" })),
-    details, gone,
-    onRemove && button("Remove from table", () => current && onRemove(current), { class: "danger" }));
+    details,
+    gone,
+    onRemove && button("Remove from table", () => current && onRemove(current), { class: "danger" }),
+  );
 
   /** @type {(key: string, value: any) => string} */
-  const inFull = (key, value) => (key === "id" ? value : /_at$|_seen$/.test(key) ? new Date(value).toLocaleString() : COLUMNS[key].text(value));
+  const inFull = (key, value) =>
+    key === "id" ? value : /_at$|_seen$/.test(key) ? new Date(value).toLocaleString() : COLUMNS[key].text(value);
   /** @param {Row} row */
   const draw = (row) => {
     current = row;
     fill(gone);
-    redraw(details, row, () => Object.entries(row).filter(([key]) => COLUMNS[key]).flatMap(([key, value]) => [
-      h("dt", {}, key === "position" ? "Position" : COLUMNS[key].label), h("dd", { class: key }, inFull(key, value)),
-    ]));
+    redraw(details, row, () =>
+      Object.entries(row)
+        .filter(([key]) => COLUMNS[key])
+        .flatMap(([key, value]) => [
+          h("dt", {}, key === "position" ? "Position" : COLUMNS[key].label),
+          h("dd", { class: key }, inFull(key, value)),
+        ]),
+    );
   };
   return {
     element,
@@ -54,16 +65,20 @@ export function preview(onRemove, onClose) {
 /** @type {(event: MouseEvent, label: string, action: () => void, onDismiss: () => void) => void} */
 export function openMenu(event, label, action, onDismiss) {
   event.preventDefault();
-  const item = button(label, () => {
-    item.blur();
-    action();
-  }, {
-    role: "menuitem",
-    onblur: () => menu.remove(),
-    // Safari does not focus a button on a click, so the menu would close before it.
-    onmousedown: (/** @type {MouseEvent} */ press) => press.preventDefault(),
-    onkeydown: (/** @type {KeyboardEvent} */ key) => key.key === "Escape" && onDismiss(),
-  });
+  const item = button(
+    label,
+    () => {
+      item.blur();
+      action();
+    },
+    {
+      role: "menuitem",
+      onblur: () => menu.remove(),
+      // Safari does not focus a button on a click, so the menu would close before it.
+      onmousedown: (/** @type {MouseEvent} */ press) => press.preventDefault(),
+      onkeydown: (/** @type {KeyboardEvent} */ key) => key.key === "Escape" && onDismiss(),
+    },
+  );
   const menu = h("div", { class: "menu", role: "menu" }, item);
   document.body.append(menu);
   menu.style.left = `${Math.min(event.clientX, innerWidth - menu.offsetWidth - 8)}px`;

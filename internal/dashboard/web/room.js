@@ -9,16 +9,28 @@ import { tableScreen } from "./table.js";
 /** @type {(context: import("./api.js").Context, name: string, tab: string) => import("./api.js").View} */
 export function roomScreen(context, name, tab) {
   const current = tab === "settings" || tab === "queue" ? tab : "inside";
-  const state = h("span", { class: "row" }), tabs = h("nav", { class: "tabs", "aria-label": name });
+  const state = h("span", { class: "row" });
+  const tabs = h("nav", { class: "tabs", "aria-label": name });
   const counts = { inside: h("span", { class: "count" }), queue: h("span", { class: "count" }) };
   let rehearsing = false;
-  const element = h("div", { class: "room" },
-    h("header", { class: "row" }, h("a", { href: "#/" }, "All rooms"), h("span", { class: "soft" }, "/"), h("h1", {}, name), state),
+  const element = h(
+    "div",
+    { class: "room" },
+    h(
+      "header",
+      { class: "row" },
+      h("a", { href: "#/" }, "All rooms"),
+      h("span", { class: "soft" }, "/"),
+      h("h1", {}, name),
+      state,
+    ),
     tabs,
-    current === "settings" ? settingsScreen(context, name) : tableScreen(context, name, current, () => rehearsing));
+    current === "settings" ? settingsScreen(context, name) : tableScreen(context, name, current, () => rehearsing),
+  );
 
   /** @type {(to: string, ...label: import("./dom.js").Child[]) => HTMLElement} */
-  const link = (to, ...label) => h("a", { href: `#/${name}/${to}`, "aria-current": to === current && "page" }, ...label);
+  const link = (to, ...label) =>
+    h("a", { href: `#/${name}/${to}`, "aria-current": to === current && "page" }, ...label);
   return {
     element,
     update(rooms) {
@@ -30,7 +42,9 @@ export function roomScreen(context, name, tab) {
       counts.queue.textContent = number(status.waiting);
       redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
       redraw(tabs, rehearsing, () => [
-        link("inside", rehearsing ? "Rehearsal" : "Inside", counts.inside), !rehearsing && link("queue", "Queue", counts.queue), link("settings", "Settings"),
+        link("inside", rehearsing ? "Rehearsal" : "Inside", counts.inside),
+        !rehearsing && link("queue", "Queue", counts.queue),
+        link("settings", "Settings"),
       ]);
     },
   };

@@ -10,20 +10,28 @@ import { openMenu, preview } from "./preview.js";
 
 /** @typedef {import("./columns.js").Row} Row */
 
-const REFRESH_MS = 4000, TYPING_MS = 300, LOAD_LIMIT_MS = 60_000;
+const REFRESH_MS = 4000;
+const TYPING_MS = 300;
+const LOAD_LIMIT_MS = 60_000;
 // Browsers cannot scroll much further than this many rows are high.
 const MOST_ROWS = 250_000;
 // So many ids keep a request under the API's 1 MB.
 const REMOVE_BATCH = 20_000;
 
-/** @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName, isRehearsal: () => boolean) => HTMLElement} */
+/**
+ * @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName,
+ *   isRehearsal: () => boolean) => HTMLElement}
+ */
 export function tableScreen(context, room, table, isRehearsal) {
   const { user, editor } = context.session;
   /** @type {Set<string>} */
   const selection = new Set();
   /** @type {Row[]} */
   let rows = [];
-  let layout = loadLayout(user, table), offset = 0, typing = 0, loading = new AbortController();
+  let layout = loadLayout(user, table);
+  let offset = 0;
+  let typing = 0;
+  let loading = new AbortController();
   // A refused search may have been too slow, and auto-refresh must not keep the server busy with it.
   let searchRefused = false;
 
@@ -38,7 +46,9 @@ export function tableScreen(context, room, table, isRehearsal) {
     const own = (loading = new AbortController());
     const query = new URLSearchParams({ ...search(), offset: String(offset), limit: String(pageSize()) });
     try {
-      const reply = await call(roomPath(room, `/${table}?${query}`), { signal: AbortSignal.any([own.signal, context.signal, AbortSignal.timeout(LOAD_LIMIT_MS)]) });
+      const reply = await call(roomPath(room, `/${table}?${query}`), {
+        signal: AbortSignal.any([own.signal, context.signal, AbortSignal.timeout(LOAD_LIMIT_MS)]),
+      });
       if (offset > 0 && offset >= reply.total) {
         offset = Math.max(0, Math.ceil(reply.total / pageSize()) - 1) * pageSize();
         return load();
@@ -63,7 +73,8 @@ export function tableScreen(context, room, table, isRehearsal) {
     for (const id of selection) if (!present.has(id)) selection.delete(id);
     view.show(rows);
     panel.follow(rows);
-    range.textContent = `Showing ${number(rows.length ? offset + 1 : 0)}-${number(offset + rows.length)} of ${number(total)}`;
+    const firstShown = rows.length ? offset + 1 : 0;
+    range.textContent = `Showing ${number(firstShown)}-${number(offset + rows.length)} of ${number(total)}`;
     asOf.textContent = `as of ${timeOfDay(Date.now())}`;
     previous.disabled = offset === 0;
     next.disabled = offset + rows.length >= total;
@@ -88,7 +99,12 @@ export function tableScreen(context, room, table, isRehearsal) {
     const run = async () => {
       let removed = 0;
       for (let i = 0; i < ids.length; i += REMOVE_BATCH) {
-        removed += (await call(roomPath(room, "/remove"), { method: "POST", body: { ids: ids.slice(i, i + REMOVE_BATCH), revoke: revoke.checked } })).removed;
+        removed += (
+          await call(roomPath(room, "/remove"), {
+            method: "POST",
+            body: { ids: ids.slice(i, i + REMOVE_BATCH), revoke: revoke.checked },
+          })
+        ).removed;
       }
       toast(`${revoke.checked ? "Revoked" : "Removed"} ${counted(removed, "row")}.`);
       for (const id of ids) selection.delete(id);
@@ -97,7 +113,12 @@ export function tableScreen(context, room, table, isRehearsal) {
     openDialog({
       title: `Remove ${counted(ids.length, "row")} from the table`,
       content: [
-        h("p", {}, "A visitor whose ticket is still valid brings the row back with the next request, unless you revoke the ticket."),
+        h(
+          "p",
+          {},
+          "A visitor whose ticket is still valid brings the row back with the next request, " +
+            "unless you revoke the ticket.",
+        ),
         checkable("Revoke the tickets: they start again as newcomers", revoke),
       ],
       action: { label: "Remove", danger: true, run },
@@ -115,39 +136,78 @@ export function tableScreen(context, room, table, isRehearsal) {
       panel.open(row);
       view.mark(row.id);
     },
-    onMenu: (row, event) => editor && openMenu(event, "Remove from table", () => confirmRemoval([row.id]), () => view.focus(row.id)),
+    onMenu: (row, event) =>
+      editor &&
+      openMenu(
+        event,
+        "Remove from table",
+        () => confirmRemoval([row.id]),
+        () => view.focus(row.id),
+      ),
   });
 
   const restart = () => goTo(0);
   const text = h("input", {
-    type: "search", placeholder: "Search", "aria-label": "Search",
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search",
     oninput: () => {
       clearTimeout(typing);
       typing = setTimeout(restart, TYPING_MS);
     },
   });
-  const column = select([["", "All columns"], ...KEYS[table].map((key) => [key, COLUMNS[key].label])], { name: "column", "aria-label": "Column to search", onchange: restart });
+  const column = select([["", "All columns"], ...KEYS[table].map((key) => [key, COLUMNS[key].label])], {
+    name: "column",
+    "aria-label": "Column to search",
+    onchange: restart,
+  });
   const isRegexp = h("input", { type: "checkbox", name: "regexp", onchange: restart });
   const automatic = h("input", { type: "checkbox", name: "automatic", checked: true });
   const size = select(["50", "100", "250", ["all", "All"]], { name: "size", onchange: restart });
   size.value = "100";
-  const removeSelected = button("Remove from table", () => confirmRemoval([...selection]), { class: "danger", disabled: true });
-  const previous = button("Previous", () => goTo(offset - pageSize())), next = button("Next", () => goTo(offset + pageSize()));
-  const range = h("span"), asOf = h("span", { class: "soft" }), selected = h("b", { role: "status" });
-  const problem = h("p", { class: "problem", role: "alert" }), empty = h("p", { class: "empty", hidden: true });
+  const removeSelected = button("Remove from table", () => confirmRemoval([...selection]), {
+    class: "danger",
+    disabled: true,
+  });
+  const previous = button("Previous", () => goTo(offset - pageSize()));
+  const next = button("Next", () => goTo(offset + pageSize()));
+  const range = h("span");
+  const asOf = h("span", { class: "soft" });
+  const selected = h("b", { role: "status" });
+  const problem = h("p", { class: "problem", role: "alert" });
+  const empty = h("p", { class: "empty", hidden: true });
 
   view.arrange(layout);
   const refresh = async () => automatic.checked && !searchRefused && !document.hidden && load();
   load().then(() => repeat(context.signal, REFRESH_MS, refresh));
-  return h("section", { class: "card table", onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && panel.close() },
-    h("div", { class: "row toolbar" },
-      text, column, checkable("Regexp", isRegexp),
-      h("div", { class: "row push" },
-        checkable("Auto-refresh", automatic), button("Refresh", load),
+  return h(
+    "section",
+    { class: "card table", onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && panel.close() },
+    h(
+      "div",
+      { class: "row toolbar" },
+      text,
+      column,
+      checkable("Regexp", isRegexp),
+      h(
+        "div",
+        { class: "row push" },
+        checkable("Auto-refresh", automatic),
+        button("Refresh", load),
         button("Columns", () => chooseColumns(user, table, layout, (changed) => view.arrange((layout = changed)))),
         button("Export", () => openExport(context.session, room, table, search(), isRehearsal())),
-        editor && removeSelected)),
+        editor && removeSelected,
+      ),
+    ),
     problem,
     h("div", { class: "with-preview" }, h("div", {}, view.element, empty), panel.element),
-    h("footer", { class: "row" }, range, asOf, selected, h("div", { class: "row push" }, labelled("Rows", size), previous, next)));
+    h(
+      "footer",
+      { class: "row" },
+      range,
+      asOf,
+      selected,
+      h("div", { class: "row push" }, labelled("Rows", size), previous, next),
+    ),
+  );
 }
