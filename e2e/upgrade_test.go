@@ -70,7 +70,9 @@ func (test takesOver) run(t *testing.T) {
 	}
 	wantLine(line)
 	wantContains(t, first.get("/").text, "Set before the upgrade")
-	wantEqual(t, "the pass in use", s.client().get("/?wr_pass="+passes[0]).answer().Pass, "spent")
+	if test.onStore { // in memory, the release keeps no record of used passes across a restart
+		wantEqual(t, "the pass in use", s.client().get("/?wr_pass="+passes[0]).answer().Pass, "spent")
+	}
 	wantLine(slices.Insert(line, 1, s.passHolder(passes[1])))
 	s.wantCounts(2, 0, 5)
 	wantEqual(t, "tickets rejected", s.status("default").TicketsRejected, 0)
