@@ -18,18 +18,13 @@ func (s *State) AppendJSON(out []byte, header string) []byte {
 	out = s.appendBasics(out)
 	out = appendFigure(out, "position", s.position())
 	out = appendFigure(out, "ahead", s.ahead())
-	out = appendFigure(out, "waiting", s.Waiting)
-	out = appendFigure(out, "eta_seconds", s.ETASeconds)
+	out = appendFigure(out, "waiting", s.waiting())
+	out = appendFigure(out, "eta_seconds", s.eta())
 	out = appendFigure(out, "retry_after", s.retryAfter())
-	if s.Message != "" {
-		out = appendText(out, "message", s.Message)
-	}
-	if s.Pass != "" {
-		out = appendText(out, "pass", s.Pass)
-	}
-	if s.NoTicket {
-		out = append(out, `,"no_ticket":true`...)
-	}
+	out = appendIfAny(out, "message", s.Message)
+	out = appendIfAny(out, "pass", s.Pass)
+	out = appendIfAny(out, "key", s.Key)
+	out = appendFlag(out, "no_ticket", s.NoTicket)
 	return append(s.appendVariables(out, header), "}\n"...)
 }
 
@@ -42,7 +37,11 @@ func (s *State) appendBasics(out []byte) []byte {
 		out = appendText(out, "opens_at", s.OpensAt.Format(time.RFC3339Nano))
 		out = strconv.AppendFloat(appendName(out, "opens_in"), s.OpensIn.Seconds(), 'f', 3, 64)
 	}
-	return out
+	out = appendIfAny(out, "id", s.ID)
+	out = appendFigure(out, "sleep_seconds", ifPositive(s.SleepSeconds))
+	out = appendIfAny(out, "lost", s.Lost)
+	out = appendFlag(out, "cookie_rejected", s.CookieRejected)
+	return appendFlag(out, "restoring", s.Restoring)
 }
 
 func (s *State) appendVariables(out []byte, header string) []byte {
@@ -53,7 +52,7 @@ func (s *State) appendVariables(out []byte, header string) []byte {
 		return out
 	}
 	sameStatus := s.Status == shown
-	if sameStatus && !s.Waiting.known {
+	if sameStatus && !s.Waiting.known && !s.Restoring {
 		return out // the store did not answer this time, so the page keeps its last figures
 	}
 	out = append(out, `,"variables":{`...)
@@ -88,6 +87,20 @@ func appendFigure(out []byte, name string, figure Figure) []byte {
 		return out
 	}
 	return strconv.AppendInt(appendName(out, name), int64(figure.n), 10)
+}
+
+func appendFlag(out []byte, name string, set bool) []byte {
+	if !set {
+		return out
+	}
+	return append(appendName(out, name), "true"...)
+}
+
+func appendIfAny(out []byte, name, text string) []byte {
+	if text == "" {
+		return out
+	}
+	return appendText(out, name, text)
 }
 
 // appendText is safe inside a script element, as toJSON is.

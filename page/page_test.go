@@ -203,6 +203,22 @@ func TestPollGetsOnlyTheVariablesItNames(t *testing.T) {
 	}
 }
 
+func TestKeyIsInTheJSONAndNeverInAPage(t *testing.T) {
+	state := waiting()
+	state.ID, state.Key, state.SleepSeconds, state.Lost = "7f3a9c01", "the-key", 3600, "expired"
+	state.NoTicket, state.CookieRejected, state.Restoring = true, true, true
+	const shared = `{"status":"waiting","room":"shop","id":"7f3a9c01","sleep_seconds":3600,"lost":"expired",` +
+		`"cookie_rejected":true,"restoring":true,"retry_after":7`
+	if got := string(state.AppendJSON(nil, "")); got != shared+`,"key":"the-key","no_ticket":true}`+"\n" {
+		t.Errorf("got %s", got)
+	}
+	text := rendered("[%WR_ID|%WR_POSITION|%WR_ETA]", state)
+	wantInOrder(t, text, shared, "[7f3a9c01||]")
+	if strings.Contains(text, state.Key) {
+		t.Error("the key is in the page")
+	}
+}
+
 func FuzzAnswerIsJSON(f *testing.F) {
 	f.Add("de waiting MESSAGE PASS_TEXT", "</script>\"\\\n\xff\u2028é")
 	f.Fuzz(func(t *testing.T, header, message string) {

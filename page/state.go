@@ -31,6 +31,19 @@ type State struct {
 	Pass string
 	// NoTicket says that the request brought no valid cookie.
 	NoTicket bool
+	// CookieRejected says, with NoTicket, that a cookie did come, but was for another address or browser.
+	CookieRejected bool
+
+	// ID is the short queue ID of a visitor who has a row in the line. It stays the same when a place is reclaimed.
+	ID string
+	// Key is the signed key to the place. It is written only in JSON, never in a page. Set it only for a poll.
+	Key string
+	// SleepSeconds is how long a page with a key may sleep and still get its place back.
+	SleepSeconds int
+	// Lost says why an earlier place is gone: expired, used or reset. Only one answer has it.
+	Lost string
+	// Restoring says that the line is being rebuilt after a crash. Its figures are not known, and are left out.
+	Restoring bool
 
 	// Active is the seats that are taken or reserved.
 	Active, Capacity int
@@ -39,10 +52,13 @@ type State struct {
 	Host string
 }
 
-func (s *State) position() Figure   { return ifPositive(s.Position) }
-func (s *State) ahead() Figure      { return Figure{s.Position - 1, s.Position > 0} }
-func (s *State) waiting() Figure    { return s.Waiting }
-func (s *State) eta() Figure        { return s.ETASeconds }
+// ofLine is a figure about the line, which nobody knows while the line is being restored.
+func (s *State) ofLine(f Figure) Figure { return Figure{f.n, f.known && !s.Restoring} }
+
+func (s *State) position() Figure   { return s.ofLine(ifPositive(s.Position)) }
+func (s *State) ahead() Figure      { return s.ofLine(Figure{s.Position - 1, s.Position > 0}) }
+func (s *State) waiting() Figure    { return s.ofLine(s.Waiting) }
+func (s *State) eta() Figure        { return s.ofLine(s.ETASeconds) }
 func (s *State) retryAfter() Figure { return ifPositive(s.RetryAfter) }
 
 func (s *State) opensIn() Figure {
@@ -50,11 +66,11 @@ func (s *State) opensIn() Figure {
 }
 
 func (s *State) demand() Figure {
-	return Figure{(s.Active + s.Waiting.n) * 100 / max(1, s.Capacity), s.Waiting.known && s.Capacity > 0}
+	return Figure{(s.Active + s.Waiting.n) * 100 / max(1, s.Capacity), s.waiting().known && s.Capacity > 0}
 }
 
 // progress is the share of the whole wait that is over. Going by time, it needs no record of the first position.
 func (s *State) progress() Figure {
 	waited := max(0, int(s.Waited.Seconds()))
-	return Figure{100 * waited / (waited + s.ETASeconds.n + 1), s.ETASeconds.known}
+	return Figure{100 * waited / (waited + s.ETASeconds.n + 1), s.eta().known}
 }

@@ -33,6 +33,7 @@ var variables = map[string]variable{
 	"OPENS_IN":  count((*State).opensIn),    // this one too
 	"OPENS_AT":  opening(time.RFC3339),
 	"STATUS":    {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
+	"ID":        {value: func(s *State, _ *Language) string { return s.ID }},
 	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
 	"MESSAGE":   {value: func(s *State, _ *Language) string { return s.Message }},
 
@@ -85,14 +86,14 @@ func explanation(s *State, l *Language) string { return l.words.Statuses[s.Statu
 func passWords(s *State, l *Language) string   { return l.words.Passes[s.Pass] }
 
 func title(s *State, l *Language) string {
-	if s.Position == 0 {
+	if !s.position().known {
 		return heading(s, l)
 	}
 	return l.withNumber(l.words.Title, s.Position)
 }
 
 func summary(s *State, l *Language) string {
-	if s.Position == 0 || !s.ETASeconds.known {
+	if !s.position().known || !s.eta().known {
 		return heading(s, l)
 	}
 	ahead, wait := l.number(s.ahead().n), l.wait(s.ETASeconds.n)
