@@ -32,6 +32,9 @@ type RoomOptions struct {
 	TurnValidity caddy.Duration `json:"turn_validity,omitempty"`
 	// A waiter who is silent this long leaves the queue; at least turn_validity. Default: 5m.
 	AbandonAfter caddy.Duration `json:"abandon_after,omitempty"`
+	// An open waiting page gets its place back after sleeping for up to this long, and after a
+	// change of network. 0s turns that off. Default: 1h.
+	ReclaimWithin *caddy.Duration `json:"reclaim_within,omitempty"`
 	// Past this many waiters, newcomers are asked to come back later. 0 is 5,000,000. Default: 0.
 	MaxQueue *int `json:"max_queue,omitempty"`
 	// The new places that one address may take in any minute. 0 is no limit. Default: 0.

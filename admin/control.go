@@ -12,12 +12,13 @@ import (
 
 func setGate(c *call) error {
 	var body struct {
-		Gate string `json:"gate"`
+		Gate    string  `json:"gate"`
+		Message *string `json:"message"`
 	}
 	if err := c.readBody(&body, `{"gate":"paused"}`); err != nil {
 		return err
 	}
-	return c.replyStatus(c.room.Live.SetGate(c.by, body.Gate))
+	return c.replyStatus(c.room.Live.SetGate(c.by, body.Gate, body.Message))
 }
 
 func clearRoom(c *call) error { return c.replyStatus(c.room.Clear(c.by)) }

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/sleep"
 )
 
 // A launch in virtual time: browsers as events, against the real Memory.
@@ -30,6 +32,8 @@ type launch struct {
 	seed           uint64
 	patience, stay time.Duration // means; zero is an hour, and three minutes
 	hiddenShare    float64
+	// phoneShare sleep and change network while they wait.
+	phoneShare float64
 	// leaveShare end on a page that frees their seat.
 	leaveShare float64
 	flood      bool
@@ -39,7 +43,10 @@ type launch struct {
 type person struct {
 	address Address
 	hidden  bool
-	ticket  Request
+	phone   bool
+	// key is the place as of the last check-in.
+	key    Claim
+	ticket Request
 
 	arrived, givesUp, entered, leaves Time
 	// stoppedWaiting is when the person entered or gave up.
@@ -76,6 +83,7 @@ type crowd struct {
 	random *rand.Rand
 	now    Time
 	agenda agenda
+	sleep  sleep.Meter
 
 	people    []*person
 	remaining int
@@ -88,17 +96,20 @@ type crowd struct {
 	// walkIns are when the flood got a seat.
 	walkIns []Time
 
-	peak, peakAfterRestart  int
-	seatsUsed, seatsOnOffer int
+	placesLost, placesReclaimed int
+	peak, peakAfterRestart      int
+	seatsUsed, seatsOnOffer     int
 }
 
 func (l launch) run() *crowd {
 	c := &crowd{launch: l, rules: DefaultRules(), random: rand.New(rand.NewPCG(l.seed, 0)), lastRequest: map[ID]Time{}}
+	c.rules.ReclaimWithin = time.Hour
 	c.room = NewMemory(c.rules, 1)
 	c.now = Opening.Add(-floodLead)
 	c.remaining = crowdSize
 	for i := range crowdSize {
 		p := &person{address: Address(i), hidden: c.random.Float64() < l.hiddenShare}
+		p.phone = float64(i%100) < 100*l.phoneShare
 		c.people = append(c.people, p)
 		c.after(floodLead+c.between(0, arrivalSpan), func() {
 			p.givesUp = c.now.Add(c.around(cmp.Or(c.patience, time.Hour)))
@@ -172,7 +183,14 @@ func (c *crowd) request(p *person, purpose Purpose) Verdict {
 	if !req.HasTicket {
 		req.Claim.ID = c.newID()
 	}
+	if purpose == Poll {
+		req.Formerly = p.key.ID
+	}
 	verdict := c.room.Visit(c.now, req)
+	if purpose == Poll {
+		c.keepKey(p, &verdict)
+	}
+	verdict.Wait = c.sleep.Correct(verdict.Wait)
 	if verdict.Renew {
 		p.ticket = Request{Claim: verdict.Claim, HasTicket: true}
 	}
@@ -180,6 +198,33 @@ func (c *crowd) request(p *person, purpose Purpose) Verdict {
 		c.lastRequest[verdict.Claim.ID] = c.now
 	}
 	return verdict
+}
+
+func (c *crowd) keepKey(p *person, verdict *Verdict) {
+	if p.key.Joined != 0 {
+		c.sleep.CheckIn(c.now.Sub(0), c.now.Sub(p.key.Issued), c.rules.TurnValidity)
+	}
+	switch {
+	case p.key.Joined == 0:
+	case verdict.Claim.Joined != p.key.Joined:
+		c.placesLost++
+	case verdict.Claim.ID != p.key.ID || c.now.Sub(p.key.Issued) > c.rules.AbandonAfter:
+		c.placesReclaimed++
+	}
+	p.key = verdict.Claim
+}
+
+// pocket returns how long a phone sleeps before its next check-in. It is awake for two
+// minutes and asleep for five on average, and wakes on another network three times in ten.
+func (c *crowd) pocket(p *person) time.Duration {
+	if !p.phone || p.key.Joined == 0 || c.random.Float64() > c.rules.Refresh.Minutes()/2 {
+		return 0
+	}
+	if c.random.Float64() < 0.3 {
+		p.ticket.Claim = p.key
+		p.ticket.Claim.ID, p.ticket.Claim.PlaceUntil = NewRelative(p.key.ID), 0
+	}
+	return min(c.around(5*time.Minute), 55*time.Minute)
 }
 
 // wait is the first request, and every check-in of the waiting page.
@@ -217,7 +262,7 @@ func (c *crowd) wait(p *person) {
 			gap = 0
 		}
 	}
-	c.after(gap+c.between(minRoundTrip, maxRoundTrip), func() { c.wait(p) })
+	c.after(gap+c.pocket(p)+c.between(minRoundTrip, maxRoundTrip), func() { c.wait(p) })
 }
 
 func (c *crowd) click(p *person) {

@@ -34,6 +34,12 @@ func (h *hold) recoverFrom(lost Epoch, now Time, rules *Rules) {
 	}
 }
 
+// isRestoring reports whether the waiters of lost tables may still be coming back.
+func (h *hold) isRestoring(now Time, rules *Rules) bool {
+	began := h.nextRecovery.Add(-rules.AbandonAfter)
+	return now < began.Add(max(rules.Recovery, rules.Round()))
+}
+
 // seatsStillToReturn guesses how many insiders of the lost tables have yet to come back: as many as
 // did in the last half of a recovery time. Fewer return as time goes on, so that is enough.
 func (h *hold) seatsStillToReturn(now Time, rules *Rules) int {

@@ -21,6 +21,7 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 	for name, l := range map[string]launch{
 		"plain":               {},
 		"hidden tabs":         {hiddenShare: 0.2},
+		"phones":              {phoneShare: 0.34},
 		"all leave":           {leaveShare: 1},
 		"flood":               {flood: true},
 		"restart":             {restartAt: 20 * time.Minute},
@@ -41,8 +42,8 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 				c.peak, c.peakAfterRestart, overtaken, steady, 100*used, 100*shown, 100*first)
 
 			capacity := c.rules.Capacity
-			if c.peak != capacity || c.peakAfterRestart > capacity*105/100 {
-				t.Error("the room must fill, and never exceed its capacity (105% after a restart)")
+			if c.peak != capacity || c.peakAfterRestart > capacity*101/100 {
+				t.Error("the room must fill, and never exceed its capacity (101% after a crash)")
 			}
 			mayBeOvertaken := 0
 			if l.restartAt > 0 {
@@ -52,7 +53,15 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 				t.Errorf("want at most %d overtaken, among most of the crowd", mayBeOvertaken)
 			}
 			// Seats that turn over faster spend more of their time reserved.
-			if least := 0.97 - 0.01*l.leaveShare; !(used >= least) {
+			least := 0.97 - 0.01*l.leaveShare
+			if l.phoneShare > 0 { // and so do turns that are slept through
+				least = 0.95
+				t.Logf("%d places were reclaimed, and %d lost", c.placesReclaimed, c.placesLost)
+			}
+			if c.placesLost > 0 || (l.phoneShare > 0) != (c.placesReclaimed > 1000) {
+				t.Errorf("%d places were lost, and %d reclaimed", c.placesLost, c.placesReclaimed)
+			}
+			if !(used >= least) {
 				t.Errorf("want at least %.0f%% of seats in use while people wait", 100*least)
 			}
 			if shown > 0.15 {
@@ -102,7 +111,7 @@ func (c *crowd) overtaken() (overtaken, steady int) {
 	}
 
 	for _, p := range c.people {
-		if p.hidden || len(p.estimates) == 0 {
+		if p.hidden || p.phone || len(p.estimates) == 0 {
 			continue
 		}
 		steady++

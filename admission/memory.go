@@ -27,6 +27,7 @@ type contents struct {
 	queue table.Table[waiter]
 	// voided has a row for each stay that ended while its tickets were still good, and for each
 	// pass that was spent. Until At, it voids that pass, or that identity's tickets that joined by Since.
+	// It also has the notes of who holds a place that was reclaimed.
 	// It also has a row for each address that has had late seats, with their number as Since.
 	voided table.Table[struct{}]
 	// passOf has the pass of each holder who has yet to enter.

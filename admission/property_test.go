@@ -17,6 +17,7 @@ func drawRules(rt *rapid.T, r *Rules) {
 	r.Surge, r.AdmissionRate = oneOf(rt, "surge", 0, 0, 2), oneOf(rt, "rate", 0, 0, 0.1, 2)
 	r.MaxQueue, r.JoinsPerIP = oneOf(rt, "max_queue", 0, 0, 4), oneOf(rt, "joins", 0, 0, 2)
 	r.IdleTimeout, r.CookielessSeats = oneOf(rt, "idle", time.Minute, 2*time.Minute), oneOf(rt, "cookieless", 1, 0)
+	r.ReclaimWithin = 10 * time.Minute
 	r.MaxSession = oneOf(rt, "max_session", 0, 0, 20*time.Second, 150*time.Second)
 }
 
@@ -34,13 +35,20 @@ func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), 
 			v = s.visitor()
 			v.request.Address = oneOf[Address](rt, "address", 0, 1<<63)
 		}
-		v.request.Pass = Pass{}
+		v.request.Pass, v.request.Formerly = Pass{}, ID{}
+		// Only a ticket for a place comes with a key, and only for so long.
+		held := v.request.Claim
+		if held.HadRow && held.SeatUntil == 0 && s.now.Sub(held.Issued) < s.rules.ReclaimWithin {
+			v = oneOf(rt, "key", (*visitor).copy, (*visitor).wakes, (*visitor).roams)(v)
+		}
 		if pass := rapid.ByteRange(0, 60).Draw(rt, "pass"); pass > 50 {
 			v.request.Pass = Pass{ID: ID{pass}, Expires: Opening.Add(20 * time.Minute)}
 		}
 		before := v.request.Claim
 		purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend)
-		if purpose.Amends() {
+		if v.request.Formerly != (ID{}) {
+			v.ask(Poll)
+		} else if purpose.Amends() {
 			v.amend(purpose, oneOf(rt, "keep", 30*time.Second, 3*time.Minute))
 		} else {
 			v.ask(purpose)

@@ -39,6 +39,8 @@ type Request struct {
 	// Keep is how long an Extend keeps the seat.
 	Keep time.Duration
 	// Formerly is, for a Rehearsal, the ID under which the visitor may have been counted before.
+	// For an active room it is the ID in a verified key. The Claim is then that key's place, under an
+	// identity of the same family, and the request reclaims the place for that identity.
 	Formerly ID
 }
 
@@ -77,6 +79,10 @@ type Verdict struct {
 	// Blind says that the verdict was made without the tables, which could not be reached.
 	// The visitor then has no seat, even if admitted, and the figures below are unknown.
 	Blind bool
+	// PlaceIsGone says that the place could not be reclaimed, and that nothing else was decided.
+	PlaceIsGone bool
+	// Restoring says that waiters are still coming back after the tables were lost, so the figures below are too low.
+	Restoring bool
 	// Pass is what became of the visitor's priority link. It is empty for one who is admitted, or never had one.
 	Pass PassState
 

@@ -45,6 +45,7 @@ type Rules struct {
 	Refresh         time.Duration
 	TurnValidity    time.Duration
 	AbandonAfter    time.Duration
+	ReclaimWithin   time.Duration
 	MaxQueue        int
 	JoinsPerIP      int
 	CookielessSeats int

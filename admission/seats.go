@@ -71,8 +71,8 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	}
 }
 
-// placesLapseLocked is when every place ticket so far has lapsed, with the grace of those from lost tables.
-func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.AbandonAfter * 3 / 2) }
+// placesLapseLocked is when every ticket and key to a place so far has lapsed.
+func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.placeLife()) }
 
 // useSeatLocked admits a ticket's holder to a seat that is theirs, and stores the row.
 func (m *Memory) useSeatLocked(row seatRow, req *Request) Verdict {

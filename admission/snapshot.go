@@ -68,8 +68,10 @@ func (m *Memory) Void(voided []byte) error {
 			break
 		}
 		m.mu.Lock()
-		earlier, _ := m.voided.Get(row.ID)
-		m.voidLocked(row.ID, max(row.Since, earlier.Since), row.At)
+		own, _ := m.voided.Get(row.ID)
+		if own.At < row.At {
+			m.voided.Put(row)
+		}
 		m.mu.Unlock()
 	}
 	return c.finish()

@@ -13,6 +13,9 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 		return m.visitSuspendedLocked(now, &req)
 	}
 	m.advanceLocked(now, tuning.VisitBatch)
+	if req.reclaims() && !m.reclaimLocked(&req) {
+		return Verdict{Outcome: Waiting, PlaceIsGone: true}
+	}
 	spent := false
 	if req.hasPass() {
 		_, spent = m.voided.Get(req.Pass.ID)
@@ -53,7 +56,7 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 	switch {
 	case queued:
 		return m.checkInLocked(place, req)
-	case forPlace && claim.hadPlace():
+	case forPlace && claim.hadPlace(), req.reclaims():
 		return m.checkInLocked(newPlace(claim.ID, claim.Joined), req)
 	case forPlace:
 		return m.joinLocked(claim.seniority(m.now, &m.rules), req)
@@ -68,16 +71,21 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 // ticketGoodForLocked says what a ticket is good for if its identity has no row.
 func (m *Memory) ticketGoodForLocked(req *Request) (forSeat, forPlace bool) {
 	claim := &req.Claim
-	void, found := m.voided.Get(claim.ID)
-	isVoid := found && claim.Joined <= void.Since
-	if isVoid || claim.isCleared(&m.rules) {
+	if m.isVoidLocked(claim.ID, claim) {
 		return false, false
 	}
 	forSeat, forPlace = claim.goodFor(m.now, &m.rules, claim.Epoch != m.epoch)
+	forPlace = forPlace && !m.hasMovedAwayLocked(claim)
 	if forSeat && !claim.HadRow && !m.rules.honoursFirstTicket(m.now, m.lateSeatsLocked(req.Address)) {
 		return false, true
 	}
 	return forSeat, forPlace
+}
+
+// isVoidLocked reports whether what a claim says is void for an identity.
+func (m *Memory) isVoidLocked(id ID, claim *Claim) bool {
+	void, found := m.voided.Get(id)
+	return found && claim.Joined <= void.Since || claim.isCleared(&m.rules)
 }
 
 // prefetchLocked lets only an insider's prefetch through.
@@ -93,7 +101,12 @@ func (m *Memory) prefetchLocked(id ID, isInsider bool) Verdict {
 
 // keepOutLocked begins the verdict for a visitor who is not admitted.
 func (m *Memory) keepOutLocked(outcome Outcome) Verdict {
-	return Verdict{Outcome: m.rules.applyGate(outcome, m.now), Waiting: m.queue.Len(), Active: m.seats.Len()}
+	return Verdict{
+		Outcome:   m.rules.applyGate(outcome, m.now),
+		Waiting:   m.queue.Len(),
+		Active:    m.seats.Len(),
+		Restoring: m.hold.isRestoring(m.now, &m.rules),
+	}
 }
 
 // firstContactLocked answers a request without a ticket. It never adds to the queue or spends

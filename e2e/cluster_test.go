@@ -113,6 +113,7 @@ func (c *cluster) turnsOver() {
 // These tests, too, run apart from the browsers.
 func TestCluster(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
+		"keys":     keysThatRaceOnTwoNodesMakeOnePlace,
 		"failures": threeNodesKeepCapacityAndOrderThroughFailures,
 		"open":     storeThatHangsFromTheStartFailsOpen,
 		"live":     changesAndAlertsAreShared,

@@ -37,7 +37,8 @@ func TestCommandLineRunsAnEvent(t *testing.T) {
 		{"set", `message "Gone" overrides`},
 		{"remove " + id, "Removed 1 of 1"},
 		{"release default", "active released"},
-		{"resume --room default", "active normal"},
+		{"set", `message "" `},
+		{"resume --room default --message Again", "active normal"},
 		{"clear", "normal 1 0 0 0"},
 	} {
 		wantContains(t, s.cli(0, step[0]), step[1])

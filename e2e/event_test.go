@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -57,6 +58,18 @@ func startCrowd(t *testing.T, args ...string) (*exec.Cmd, *syncBuffer) {
 	return crowd, report
 }
 
+// flipMode keeps the crowd still meanwhile, since a room that is not active rightly lets everyone through.
+func flipMode(s *server, crowd *exec.Cmd) {
+	wantEqual(s.T, "SIGSTOP", crowd.Process.Signal(syscall.SIGSTOP), nil)
+	time.Sleep(time.Second) // for the requests that are under way
+	for _, mode := range []string{"monitor", "off"} {
+		s.set(fmt.Sprintf(`{"mode":%q}`, mode))
+		s.client().enters()
+	}
+	s.set(`{"mode":"active"}`)
+	wantEqual(s.T, "SIGCONT", crowd.Process.Signal(syscall.SIGCONT), nil)
+}
+
 // It runs by itself, since beside the browsers a small machine could not carry its crowd.
 func TestWholeEvent(t *testing.T) {
 	s, backend, size := newNode(t), &headcount{present: map[string]bool{}}, *eventVisitors
@@ -67,13 +80,15 @@ func TestWholeEvent(t *testing.T) {
 		capacity, over, afterwards = size/10, 40*time.Second, 100*time.Second
 	}
 	config := fmt.Sprintf(":$PORT {\nwaiting_room {\n%s\n}\nreverse_proxy $BACKEND {\ntransport http {\nkeepalive 2s\n}\n}\n}", strings.ReplaceAll(fmt.Sprintf(
-		"mode active; capacity %d; idle_timeout 1m; turn_validity 40s; abandon_after 1m; recovery 15s; cookieless_seats 0; leave /shop/thanks", capacity), "; ", "\n"))
+		"mode active; capacity %d; idle_timeout 1m; turn_validity 40s; abandon_after 1m; reclaim_within 1m; recovery 15s; cookieless_seats 0; leave /shop/thanks", capacity), "; ", "\n"))
 	s.start(config)
 	goroutines, heapKB := s.level()
 
 	crowd, report := startCrowd(t, "-url", s.url+"/shop/", "-finish", "thanks", "-visitors", fmt.Sprint(size),
 		"-over", over.String(), "-stay", "2s", "-click", "1s", "-for", "12m")
 	eventually(t, "a line", func() bool { return s.status("default").Waiting > size/4 })
+	var overloaded sync.WaitGroup
+	var flooded map[int]int
 	for reload := range 50 {
 		wantEqual(t, "a reload", s.client().send(http.MethodPost, s.adminURL("/load"), string(must(s.command("adapt").Output())),
 			"Content-Type: application/json", "Cache-Control: must-revalidate").StatusCode, http.StatusOK)
@@ -83,12 +98,24 @@ func TestWholeEvent(t *testing.T) {
 			s.kill()
 			time.Sleep(time.Second) // so that the crowd notices
 			s.restart()
+		case 8:
+			s.stop()
+			s.restart()
+		case 22:
+			flipMode(s, crowd)
+		case 26:
+			overloaded.Go(func() { flooded = s.flood(size/3, over/4) })
 		case 30:
 			s.setGate("paused")
 		case 33:
 			s.setGate("normal")
 		}
 		time.Sleep(over / 20)
+	}
+	overloaded.Wait()
+	t.Logf("The flood's answers, by status: %v", flooded)
+	if len(flooded) != 1 || flooded[http.StatusTooManyRequests] == 0 {
+		t.Error("want all of the flood told to wait")
 	}
 	wantEqual(t, "the crowd's end", crowd.Wait(), nil)
 	wantContains(t, report.String(), fmt.Sprintf("%d of %[1]d were admitted", size), "\n0 were overtaken, and 0 lost their seat", " 0 got a 5xx, 0 another error")

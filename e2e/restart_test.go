@@ -48,6 +48,7 @@ func (h *fullHouse) standsAsBefore() {
 		h.client().get("/").wantStatus(http.StatusTooManyRequests)
 	}
 	h.line[1].get("/").wantStatus(http.StatusTooManyRequests)
+	eventually(h.T, "the line to be restored", func() bool { return h.line[0].get("/").answer().Position > 0 })
 	h.line[0].waitsAt(1)
 	h.line[1].waitsAt(2)
 	h.revoked.waitsAt(3)
@@ -96,7 +97,7 @@ func TestRoomComesBackFromAnotherMode(t *testing.T) {
 }
 
 func TestRoomComesBackAfterAConfigWithoutIt(t *testing.T) {
-	h := newFullHouse(t, "")
+	h := newFullHouse(t, "recovery 2s")
 	h.reload(":$PORT {\nrespond ok\n}")
 	h.client().get("/").wantStatus(http.StatusOK)
 	h.reload(h.config)
@@ -104,7 +105,7 @@ func TestRoomComesBackAfterAConfigWithoutIt(t *testing.T) {
 }
 
 func TestStartingTheNewProcessFirstIsSafeAndLoud(t *testing.T) {
-	h := newFullHouse(t, "")
+	h := newFullHouse(t, "recovery 2s")
 	h.awaitCensus()
 	old := h.child
 	t.Cleanup(old.kill)

@@ -113,6 +113,11 @@ const onStore = "TestOnAStore/"
 // a small machine could pass the time that a visit waits for the store.
 func TestOnAStore(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
+		"key":      TestKeyBringsAPlaceBackAndStaysOutOfTheLog,
+		"modes":    TestRoomComesBackFromAnotherMode,
+		"crash":    TestSeatsAreKeptFreeAfterKill9,
+		"restart":  TestCleanRestartIsNoEvent,
+		"errors":   TestLeaveAndExtendWorkInsideHandleErrors,
 		"racing":   TestRacingNewcomersFillTheRoomExactly,
 		"rates":    TestSurgeAndRateHoldBackAnEmptyRoom,
 		"order":    TestSeatsGoInOrderOfFirstContact,

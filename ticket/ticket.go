@@ -18,6 +18,8 @@ type Signer struct {
 	bind     Bind
 	passKeys [][]byte // one per secret
 	scratch  sync.Pool
+	// keys signs the keys to places.
+	keys *Signer
 }
 
 // scratch is reused because keying an HMAC costs more than using it.
@@ -31,12 +33,19 @@ type scratch struct {
 // NewSigner returns a Signer that signs with secret under bind, and that also
 // accepts tickets signed with the former secrets or under another Bind.
 func NewSigner(room string, bind Bind, secret string, former ...string) *Signer {
+	secrets := append([]string{secret}, former...)
+	s := newSigner(room, "ticket", bind, secrets)
+	s.keys = newSigner(room, "key", BindNone, secrets)
+	return s
+}
+
+func newSigner(room, purpose string, bind Bind, secrets []string) *Signer {
 	var keys, passKeys [][]byte
-	for _, secret := range append([]string{secret}, former...) {
-		keys = append(keys, deriveKey(secret, "ticket", room))
+	for _, secret := range secrets {
+		keys = append(keys, deriveKey(secret, purpose, room))
 		passKeys = append(passKeys, deriveKey(secret, "pass", room))
 	}
-	pseudonymKey, drawKey := deriveKey(secret, "pseudonym", room), deriveKey(secret, "draw", room)
+	pseudonymKey, drawKey := deriveKey(secrets[0], "pseudonym", room), deriveKey(secrets[0], "draw", room)
 	return &Signer{bind: bind, passKeys: passKeys, scratch: sync.Pool{New: func() any {
 		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey), lots: hmac.New(sha256.New, drawKey)}
 		for _, key := range keys {
@@ -81,18 +90,36 @@ type Verified struct {
 	Outdated bool
 }
 
-// Verify reads a ticket. It does not look at the times: a lapsed ticket still names its holder.
-func (s *Signer) Verify(text string, client Client) (ticket Verified, ok bool) {
+// split decodes a ticket into the buffer. It reports false if the text cannot be one.
+func split(text string, buffer *[longSignedSize]byte) (body, signature []byte, ok bool) {
 	if len(text) != textSize && len(text) != longTextSize {
-		return Verified{}, false
+		return nil, nil, false
 	}
 	var encoded [longTextSize]byte
-	var signed [longSignedSize]byte
-	size, err := encoding.Decode(signed[:], encoded[:copy(encoded[:], text)])
+	size, err := encoding.Decode(buffer[:], encoded[:copy(encoded[:], text)])
 	if err != nil || size != len(text)/4*3 {
+		return nil, nil, false
+	}
+	return buffer[:size-sha256.Size], buffer[size-sha256.Size : size], true
+}
+
+// Peek returns what a ticket says without verifying it, so nothing may be granted by it.
+// It is zero for text that is no ticket.
+func Peek(text string) admission.Claim {
+	var ticket Verified
+	if body, _, ok := split(text, new([longSignedSize]byte)); ok {
+		ticket.parse(body)
+	}
+	return ticket.Claim
+}
+
+// Verify reads a ticket. It does not look at the times: a lapsed ticket still names its holder.
+func (s *Signer) Verify(text string, client Client) (ticket Verified, ok bool) {
+	var buffer [longSignedSize]byte
+	body, signature, ok := split(text, &buffer)
+	if !ok {
 		return Verified{}, false
 	}
-	body, signature := signed[:size-sha256.Size], signed[size-sha256.Size:size]
 	bind, ok := ticket.parse(body)
 	if !ok {
 		return Verified{}, false
@@ -128,7 +155,7 @@ func (s *Signer) Pseudonym(name string, client Client) admission.ID {
 func (s *Signer) Lot(claim *admission.Claim) admission.Time {
 	work := s.scratch.Get().(*scratch)
 	defer s.scratch.Put(work)
-	joined := claim.Joined.Sub(0) / admission.Resolution
-	work.message = binary.BigEndian.AppendUint64(append(work.message[:0], claim.ID[:]...), uint64(joined))
+	id, joined := admission.FirstOfFamily(claim.ID), claim.Joined.Sub(0)/admission.Resolution
+	work.message = binary.BigEndian.AppendUint64(append(work.message[:0], id[:]...), uint64(joined))
 	return admission.Lot(binary.BigEndian.Uint64(work.signWith(work.lots)))
 }

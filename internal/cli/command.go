@@ -39,7 +39,7 @@ the admin API could not be reached.`,
 				pageCommand(),
 				gateCommand("release", live.Released, "Lets everyone in at once, whatever the capacity"),
 				gateCommand("pause", live.Paused, "Gives no new seats, and keeps the line"),
-				gateCommand("close", live.Closed, "Gives no new seats or places, and tells waiters to stop"),
+				gateCommand("close", live.Closed, "Gives no new seats or places, and tells waiters so"),
 				gateCommand("resume", live.Normal, "Returns the gate to normal"),
 			)
 			// Without these, a mistyped command prints the help and succeeds.

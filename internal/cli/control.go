@@ -35,15 +35,17 @@ type passesReply struct {
 func gateCommand(name string, gate live.Gate, short string) *cobra.Command {
 	var message string
 	cmd := roomCommand(&cobra.Command{Use: name + " [room]", Short: short}, func(in *invocation) error {
-		// Set the message first: a waiting page stops checking in once it learns that the gate is closed.
+		body := map[string]string{"gate": string(gate)}
 		if in.Flag("message").Changed {
-			if _, err := in.call(http.MethodPatch, "/settings", map[string]string{"message": message}); err != nil {
-				return err
-			}
+			body["message"] = message
 		}
-		return callAndPrint(in, http.MethodPut, "/gate", map[string]live.Gate{"gate": gate}, in.printStatus)
+		return callAndPrint(in, http.MethodPut, "/gate", body, in.printStatus)
 	})
-	cmd.Flags().StringVarP(&message, "message", "m", "", "Also set the message for those who wait")
+	help := "Also set the message for those who wait"
+	if gate == live.Paused || gate == live.Closed {
+		help = "A message for those who wait, until the gate moves again"
+	}
+	cmd.Flags().StringVarP(&message, "message", "m", "", help)
 	return cmd
 }
 

@@ -26,6 +26,9 @@ func (c *Control) Set(by string, options map[string]json.RawMessage) (warning st
 		for name := range options {
 			delete(record.skipped, name)
 		}
+		if options[messageOption] != nil {
+			record.gateMessage = nil
+		}
 		return details, nil
 	})
 }
@@ -35,21 +38,63 @@ func (c *Control) Reset(by string) (warning string, err error) {
 	const what = "settings returned to the config"
 	return c.make(what, by, func(config settings.Given, record *Record) ([]zap.Field, error) {
 		details := describeChange(config, record.Overrides, nil)
-		record.Overrides, record.skipped = nil, nil
+		record.Overrides, record.skipped, record.gateMessage = nil, nil, nil
 		return details, nil
 	})
 }
 
-// SetGate moves the gate. The name is read in any letter case.
-func (c *Control) SetGate(by, name string) (warning string, err error) {
-	return c.make("gate changed", by, func(_ settings.Given, record *Record) ([]zap.Field, error) {
-		from, to := record.CurrentGate(), Gate(strings.ToLower(name))
+// SetGate moves the gate, whose name is read in any letter case. A message, if not nil, is set in the same step.
+// One that comes with a pause or a close ends when the gate next moves.
+func (c *Control) SetGate(by, name string, message *string) (warning string, err error) {
+	return c.make("gate changed", by, func(config settings.Given, record *Record) ([]zap.Field, error) {
+		from, to, before := record.CurrentGate(), Gate(strings.ToLower(name)), record.Overrides
 		if _, known := gates[to]; !known {
 			return nil, Refuse("gate %.100q: want normal, released, paused or closed", name)
 		}
-		record.Gate = to
-		return []zap.Field{zap.String("from", string(from)), zap.String("to", string(to))}, nil
+		next := *record
+		next.Gate = to
+		if to != from || message != nil {
+			next.endGateMessage(config)
+		}
+		if message != nil {
+			if err := next.setGateMessage(config, *message); err != nil {
+				return nil, RefusedError{err}
+			}
+		}
+		*record = next
+		details := describeChange(config, before, record.Overrides)
+		return append(details, zap.String("from", string(from)), zap.String("to", string(to))), nil
 	})
+}
+
+const messageOption = "message"
+
+func (r *Record) setGateMessage(config settings.Given, text string) (err error) {
+	if r.Gate == Paused || r.Gate == Closed {
+		r.gateMessage = new(gateMessage)
+		if replaced, ok := r.Overrides[messageOption]; ok {
+			r.gateMessage.Replaced = &replaced
+		}
+	}
+	raw, _ := json.Marshal(text) // a string cannot fail
+	r.Overrides, err = r.Overrides.With(config, map[string]json.RawMessage{messageOption: raw})
+	return err
+}
+
+func (r *Record) endGateMessage(config settings.Given) {
+	if r.gateMessage == nil {
+		return
+	}
+	overrides := settings.Overrides{}
+	maps.Copy(overrides, r.Overrides)
+	delete(overrides, messageOption)
+	option, _ := settings.Lookup(messageOption)
+	// Like any override, the earlier one has ended if the config's own message has changed since.
+	replaced := r.gateMessage.Replaced
+	if replaced != nil && replaced.Config == config.Text(option) {
+		overrides[messageOption] = *replaced
+	}
+	r.Overrides, r.gateMessage = overrides, nil
 }
 
 // Clear voids every ticket so far. It calls empty once, which empties the tables and returns when it did.

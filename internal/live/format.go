@@ -25,9 +25,10 @@ type stored struct {
 	Revision  admission.Time     `json:"revision,omitempty"`
 	// LaterOverrides has all others. The first release ignores the field, and leaves it out when it writes.
 	LaterOverrides settings.Overrides `json:"later_overrides"`
+	GateMessage    *gateMessage       `json:"gate_message,omitempty"`
 }
 
-var storedFields = []string{"version", "gate", "cleared_at", "overrides", "revision", "later_overrides"}
+var storedFields = []string{"version", "gate", "cleared_at", "overrides", "revision", "later_overrides", "gate_message"}
 
 // firstOptions are the live options of the first release. The list must never change.
 var firstOptions = []string{
@@ -48,7 +49,7 @@ func (r Record) MarshalJSON() ([]byte, error) {
 			later[name] = override
 		}
 	}
-	known, err := json.Marshal(stored{r.Gate, r.ClearedAt, first, r.Revision, later})
+	known, err := json.Marshal(stored{r.Gate, r.ClearedAt, first, r.Revision, later, r.gateMessage})
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func (r *Record) UnmarshalJSON(raw []byte) error {
 		return err
 	}
 	*r = Record{
-		Gate: in.Gate, ClearedAt: in.ClearedAt, Revision: in.Revision,
+		Gate: in.Gate, ClearedAt: in.ClearedAt, Revision: in.Revision, gateMessage: in.GateMessage,
 		Overrides: settings.Overrides{}, skipped: settings.Overrides{}, byFirstRelease: in.LaterOverrides == nil,
 	}
 	if _, known := gates[r.CurrentGate()]; !known {

@@ -39,11 +39,20 @@ type Record struct {
 	// Revision is when the record was last changed. Nodes that share a store take the latest.
 	Revision admission.Time
 
+	// gateMessage is set while the message is one that came with the gate.
+	gateMessage *gateMessage
+
 	// These come from a later version. They have no effect here, and are written back as they are.
 	skipped       settings.Overrides
 	unknownFields map[string]json.RawMessage
 	// byFirstRelease says that the record's writer has dropped whatever it did not know.
 	byFirstRelease bool
+}
+
+// gateMessage is what it takes to end a message together with its gate.
+type gateMessage struct {
+	// Replaced is the override from before, if there was one.
+	Replaced *settings.Override `json:"replaced,omitempty"`
 }
 
 // CurrentGate is Normal unless an operator has moved the gate.

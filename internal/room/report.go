@@ -27,6 +27,7 @@ func (r *Room) statusOf(s *state) (observe.Status, error) {
 			return observe.Status{}, err
 		}
 	}
+	counts.Wait = r.sleep.Correct(counts.Wait)
 	status := r.observer.Status(s.now(), &s.Settings, counts)
 	status.Gate = s.record.CurrentGate()
 	status.ConditionalPages = countConditionalPages(s.host.Placements)

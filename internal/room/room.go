@@ -19,6 +19,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/secret"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/sleep"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
@@ -48,6 +49,7 @@ type Room struct {
 	name     string
 	observer *observe.Observer
 	runner   tables.Runner
+	sleep    sleep.Meter
 	keeper   *restart.Keeper // nil until the room has started
 
 	state           atomic.Pointer[state] // nil until Apply or Close

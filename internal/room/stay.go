@@ -17,19 +17,19 @@ type Stay struct {
 	Client    ticket.Client
 }
 
-// Amend ends a stay, or keeps its seat for a time. It returns a cookie's name and value, if the ticket must change.
-func (r *Room) Amend(stay *Stay, how admission.Purpose, keep time.Duration) (cookieName, ticket string) {
+// Amend ends a stay, or keeps its seat for a time. It returns the new ticket, if that must change.
+func (r *Room) Amend(stay *Stay, how admission.Purpose, keep time.Duration) (ticket string) {
 	s := r.current()
 	if s.Mode != settings.Active || stay.Claim.SeatUntil == 0 {
-		return "", ""
+		return ""
 	}
 	request := admission.Request{Claim: stay.Claim, HasTicket: stay.HadTicket, Purpose: how, Keep: keep}
 	verdict := s.tables.Visit(clock.Now(), request)
 	if !verdict.Renew {
-		return "", ""
+		return ""
 	}
 	stay.Claim = verdict.Claim
-	return s.CookieName, s.signer.Sign(stay.Claim, admission.Pass{}, stay.Client)
+	return s.signer.Sign(stay.Claim, admission.Pass{}, stay.Client)
 }
 
 // Open holds a visitor's seat until the request is closed.

@@ -134,7 +134,7 @@ func TestChangeTakesEffectWhileStorageIsDownAndIsStoredAfterwards(t *testing.T) 
 	asOperator(t, func(o *operator) {
 		o.load("")
 		o.storage.Fail(errors.New("disk full"))
-		if warning, err := o.room.Live.SetGate("a test", "Released"); err != nil || !strings.Contains(warning, "disk full") {
+		if warning, err := o.room.Live.SetGate("a test", "Released", nil); err != nil || !strings.Contains(warning, "disk full") {
 			o.Errorf("got %q, %v", warning, err)
 		}
 		o.want("1000 released []")
@@ -252,9 +252,9 @@ func TestSlowWriteNeitherDelaysNorOverwritesALaterChange(t *testing.T) {
 	defer r.Close()
 	r.Apply(configOf(""), Host{Storage: storage, Log: zap.NewNop()})
 	var changes sync.WaitGroup
-	changes.Go(func() { _, _ = r.Live.SetGate("a test", "released") })
+	changes.Go(func() { _, _ = r.Live.SetGate("a test", "released", nil) })
 	<-storage.begun
-	changes.Go(func() { _, _ = r.Live.SetGate("a test", "paused") })
+	changes.Go(func() { _, _ = r.Live.SetGate("a test", "paused", nil) })
 	for r.current().record.Gate != live.Paused {
 		runtime.Gosched()
 	}

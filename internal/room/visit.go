@@ -1,20 +1,14 @@
 package room
 
 import (
-	"math/rand/v2"
-	"time"
+	"strings"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
-	"github.com/caddywaitingroom/caddy-waitingroom/table"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
-
-// maxTicketsTried bounds the work that one request can cause. A browser sends
-// more than one only when cookie_domain has changed.
-const maxTicketsTried = 16
 
 // Visit decides one request.
 func (r *Room) Visit(visitor *Visitor) Decision {
@@ -28,7 +22,7 @@ func (r *Room) Visit(visitor *Visitor) Decision {
 	who := r.identify(s, visitor)
 	decision := r.decide(s, visitor, &who)
 	s.reissue(visitor, &who, &decision)
-	s.present(&decision)
+	s.present(visitor, &who, &decision)
 	return decision
 }
 
@@ -37,64 +31,63 @@ type credentials struct {
 	// ticket has only a new identity unless hasTicket.
 	ticket    ticket.Verified
 	hasTicket bool
+	// cookieName is where the ticket was. cookieRejected says that there were only some that did not verify.
+	cookieName     string
+	cookieRejected bool
 	// pass is the one in the URL if that is genuine, and otherwise the one that the ticket carries, if any.
 	pass       admission.Pass
 	passInLink bool
+	// key is nil unless the request has one that is still good. If it has another, keyLoss says what is wrong.
+	key     *ticket.Verified
+	keyLoss Loss
+	// formerly is the key's identity, if the visitor is reclaiming its place.
+	formerly admission.ID
 }
 
-// identify verifies the ticket and the pass. A visitor without a ticket is given a new identity.
+// identify verifies the ticket, the pass and the key. A visitor without a ticket is given a new identity.
 func (r *Room) identify(s *state, visitor *Visitor) (who credentials) {
-	who.ticket, who.hasTicket = r.readTicket(s, s.CookieName, visitor)
-	if !who.hasTicket && s.formerCookieName != "" {
-		who.ticket, who.hasTicket = r.readTicket(s, s.formerCookieName, visitor)
-		who.ticket.Outdated = who.hasTicket
+	who.cookieRejected = s.findTicket(visitor, &who)
+	if who.cookieRejected {
+		r.observer.CountRejectedTicket()
 	}
 	if !who.hasTicket {
-		who.ticket.Claim.ID = table.NewID()
+		who.ticket.Claim.ID = admission.NewIdentity()
 	}
-	who.pass, who.passInLink = s.signer.VerifyPass(visitor.Pass)
+	who.pass, who.passInLink = s.signer.VerifyPass(trimPass(visitor.Pass))
 	if !who.passInLink {
 		who.pass = who.ticket.Pass
 	}
+	who.key, who.keyLoss = s.readKey(visitor.Key)
 	return who
 }
 
-// readTicket returns the latest of the request's tickets that verify.
-func (r *Room) readTicket(s *state, cookieName string, visitor *Visitor) (latest ticket.Verified, found bool) {
-	tried := 0
-	for text := range cookieValues(visitor.Cookies, cookieName) {
-		verified, ok := s.signer.Verify(text, visitor.Client)
-		if ok && (!found || verified.Claim.Issued > latest.Claim.Issued) {
-			latest, found = verified, true
-		}
-		tried++
-		if tried == maxTicketsTried {
-			break
-		}
-	}
-	if tried > 0 && !found {
-		r.observer.CountRejectedTicket()
-	}
-	return latest, found
+// trimPass drops the punctuation that mail and chat programs take into a link from the sentence around it.
+func trimPass(text string) string {
+	const letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+	return strings.TrimSuffix(text, strings.TrimLeft(text, letters))
 }
 
-// decide asks the tables, and counts their verdict.
-func (r *Room) decide(s *state, visitor *Visitor, who *credentials) Decision {
+// decide asks the tables, and counts their verdict. If the visitor reclaims a place, who becomes its holder.
+func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision Decision) {
 	now := clock.Now()
-	if !who.hasTicket {
-		now = s.tables.AwaitSettled(now)
+	if s.prefersKey(who) {
+		holder := s.reclaiming(who)
+		decision.Verdict = s.ask(now, visitor, holder)
+		if decision.PlaceIsGone {
+			who.keyLoss = lostUsed
+		} else {
+			*who = *holder
+			r.sleep.CheckIn(now.Sub(0), s.now().Sub(who.key.Claim.Issued), s.TurnValidity)
+		}
 	}
-	request := admission.Request{
-		Claim:     who.ticket.Claim,
-		HasTicket: who.hasTicket,
-		Address:   addressOf(visitor.Address),
-		Purpose:   visitor.Purpose,
-		Pass:      who.pass,
+	if who.formerly == (admission.ID{}) {
+		if !who.hasTicket {
+			now = s.tables.AwaitSettled(now)
+		}
+		decision.Verdict = s.ask(now, visitor, who)
 	}
-	if s.isInDraw(who) {
-		request.Lot = s.signer.Lot(&request.Claim)
-	}
-	decision := Decision{Verdict: s.tables.Visit(now, request), HadTicket: who.hasTicket, HadPass: who.passInLink}
+	decision.Wait = r.sleep.Correct(decision.Wait)
+	decision.HadTicket, decision.HadPass = who.hasTicket, who.passInLink
 	if visitor.Pass != "" && !who.passInLink && decision.Pass == "" {
 		decision.Tell(admission.PassInvalid)
 	}
@@ -113,6 +106,21 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) Decision {
 	return decision
 }
 
+func (s *state) ask(now admission.Time, visitor *Visitor, who *credentials) admission.Verdict {
+	request := admission.Request{
+		Claim:     who.ticket.Claim,
+		HasTicket: who.hasTicket,
+		Address:   addressOf(visitor.Address),
+		Purpose:   visitor.Purpose,
+		Pass:      who.pass,
+		Formerly:  who.formerly,
+	}
+	if s.isInDraw(who) {
+		request.Lot = s.signer.Lot(&request.Claim)
+	}
+	return s.tables.Visit(now, request)
+}
+
 // isInDraw reports whether the tables may need the ticket's lot, which costs a hash.
 func (s *state) isInDraw(who *credentials) bool {
 	if who.ticket.Claim.Standing == admission.Drawn {
@@ -122,30 +130,28 @@ func (s *state) isInDraw(who *credentials) bool {
 }
 
 // reissue signs a new ticket, if the one in hand no longer says all that it must.
+// A poll from a place in line also gets a new key to it.
 func (s *state) reissue(visitor *Visitor, who *credentials, decision *Decision) {
-	// The ticket carries a pass until it can be spent, so the link is needed only once.
-	var unspent admission.Pass
-	if decision.Pass == admission.PassAccepted && decision.Claim.Standing != admission.Front {
-		unspent = who.pass
+	// The ticket carries a pass until it has led to a seat. So the link is needed
+	// only once, and a place that is reclaimed after it was abandoned can spend it again.
+	var pass admission.Pass
+	switch {
+	case decision.Pass != admission.PassAccepted:
+	case who.ticket.Claim.Standing == admission.Front:
+		pass = who.ticket.Pass
+	default:
+		pass = who.pass
 	}
 	hasClaim := decision.Claim.Issued != 0
-	hasNewPass := unspent.Expires > who.ticket.Pass.Expires
+	hasNewPass := pass.Expires > who.ticket.Pass.Expires
+	decision.CookieName = who.cookieName
 	if decision.Renew || hasClaim && (who.ticket.Outdated || hasNewPass) {
-		decision.CookieName = s.CookieName
-		decision.Ticket = s.signer.Sign(decision.Claim, unspent, visitor.Client)
+		if decision.CookieName == "" {
+			decision.CookieName = s.freeSlot(visitor)
+		}
+		decision.Ticket = s.signer.Sign(decision.Claim, pass, visitor.Client)
 	}
-}
-
-// present adds what a visitor who is not admitted is told.
-func (s *state) present(decision *Decision) {
-	if decision.Outcome == admission.Admitted {
-		return
-	}
-	// Jitter spreads out a crowd that arrived in the same second.
-	const jitter = int(admission.Jitter / time.Second)
-	decision.RetryAfter = int(s.Refresh/time.Second) - jitter + rand.IntN(2*jitter+1)
-	decision.Capacity, decision.Message = s.Capacity, s.Message
-	if decision.Outcome == admission.NotOpen {
-		decision.OpensAt, decision.OpensIn = s.OpensAt, max(0, s.OpensAt.Sub(s.now()))
+	if visitor.Purpose == admission.Poll && decision.hasPlace() && !decision.Blind && s.ReclaimWithin > 0 {
+		decision.Key = s.signer.SignKey(decision.Claim, pass, s.ReclaimWithin)
 	}
 }

@@ -18,6 +18,8 @@ type Visitor struct {
 	Purpose admission.Purpose
 	// Pass is the value of wr_pass, if the request has one.
 	Pass string
+	// Key is the key to a place, if a poll has one.
+	Key string
 	// Placeholders fills in monitor_key.
 	Placeholders interface {
 		ReplaceAll(input, empty string) string
@@ -44,7 +46,15 @@ type Decision struct {
 	RetryAfter int
 	Capacity   int
 	Message    string
-	// OpensAt is set with the outcome NotOpen, and OpensIn is the time until then.
+	// QueueID and MaySleep are for a visitor with a place. Key is too, and only in answer to a poll.
+	QueueID, Key string
+	MaySleep     time.Duration
+	// Waited is the time in line, since the opening if there was one.
+	Waited time.Duration
+	Lost   Loss
+	// CookieRejected says that the request had a cookie, but for another client.
+	CookieRejected bool
+	// OpensAt is set while the visitor waits for the opening, and OpensIn is the time until then.
 	OpensAt admission.Time
 	OpensIn time.Duration
 }

@@ -94,24 +94,33 @@ func setHeaders(header http.Header, pairs ...string) {
 
 func (h *Handler) stateOf(r *http.Request, decision *room.Decision) page.State {
 	state := page.State{
-		Status:     string(decision.Outcome),
-		Room:       h.Room.Name(),
-		Host:       hostName(r),
-		Position:   decision.Position,
-		RetryAfter: decision.RetryAfter,
-		NoTicket:   !decision.HadTicket && decision.Uncounted == "",
-		Waited:     decision.Claim.Issued.Sub(decision.Claim.Joined),
-		Pass:       string(decision.Pass),
-		Message:    decision.Message,
-		Active:     decision.Active,
-		Capacity:   decision.Capacity,
-	}
-	if decision.Outcome != admission.Admitted && !decision.Blind {
-		state.Waiting = page.Known(decision.Waiting)
+		Status:         string(decision.Outcome),
+		Room:           h.Room.Name(),
+		Host:           hostName(r),
+		RetryAfter:     decision.RetryAfter,
+		NoTicket:       !decision.HadTicket && decision.Uncounted == "",
+		Waited:         decision.Waited,
+		ID:             decision.QueueID,
+		Key:            decision.Key,
+		SleepSeconds:   int(decision.MaySleep.Seconds()),
+		Lost:           string(decision.Lost),
+		CookieRejected: decision.CookieRejected,
+		Pass:           string(decision.Pass),
+		Message:        decision.Message,
+		Active:         decision.Active,
+		Capacity:       decision.Capacity,
 	}
 	if decision.OpensAt != 0 {
 		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), decision.OpensIn
 	}
+	if decision.Outcome == admission.Admitted || decision.Blind {
+		return state
+	}
+	if decision.Restoring { // the line is not whole yet, so any figure would be wrong
+		state.Restoring = decision.Position > 0
+		return state
+	}
+	state.Position, state.Waiting = decision.Position, page.Known(decision.Waiting)
 	if decision.Position > 0 && decision.Outcome == admission.Waiting { // nobody can say how long a pause will last
 		state.ETASeconds = page.Known(clock.WholeSeconds(decision.Wait))
 	}

@@ -38,12 +38,27 @@ func header(r *http.Request, name string) string {
 func (req request) visitor(pass string) room.Visitor {
 	clientIP, _ := req.vars[caddyhttp.ClientIPVarKey].(string)
 	address, _ := netip.ParseAddr(clientIP) // there is none on a unix socket
-	return room.Visitor{
+	visitor := room.Visitor{
 		Client:       ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")},
 		Cookies:      req.Header["Cookie"],
 		Purpose:      purposeOf(req.Request),
 		Pass:         pass,
 		Placeholders: req.replacer,
+	}
+	if visitor.Purpose == admission.Poll {
+		visitor.Key = header(req.Request, keyHeader)
+	}
+	return visitor
+}
+
+// keyHeader is where a poll brings the key to its place.
+const keyHeader = "Waiting-Room-Key"
+
+// hideKey keeps a request with a key out of the access log. Caddy logs headers as they
+// came, and whoever could read a key there could take its place.
+func (req request) hideKey() {
+	if req.Header[keyHeader] != nil {
+		req.vars[caddyhttp.LogSkipVar] = true
 	}
 }
 

@@ -29,6 +29,7 @@ type Handler struct {
 // ServeHTTP forwards the request to the site, or answers it for the room.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	req := requestOf(r)
+	req.hideKey()
 	trail := req.trail()
 	if earlier := trail.admissionTo(h.Room); earlier != nil {
 		return h.forwardAgain(w, req, earlier, next)
@@ -98,7 +99,7 @@ func (h *Handler) forwardAgain(w http.ResponseWriter, req request, earlier *visi
 	}
 	// The site failed, and this is handle_errors.
 	v := earlier.trail.add(h, req)
-	v.outcome, v.uncounted, v.stay = earlier.outcome, earlier.uncounted, earlier.stay
+	v.outcome, v.uncounted, v.stay, v.cookieName = earlier.outcome, earlier.uncounted, earlier.stay, earlier.cookieName
 	defer h.Room.Open(v.stay.Claim.ID).Close()
 	h.Stays.apply(v)
 	return v.forward(w, next)

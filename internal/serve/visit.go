@@ -25,10 +25,10 @@ type visit struct {
 	stay      room.Stay
 
 	// These are acted on when the site's response begins, which sets responded.
-	cookie    string
-	timing    *observe.Timing
-	leaves    bool
-	responded bool
+	cookieName, cookie string
+	timing             *observe.Timing
+	leaves             bool
+	responded          bool
 }
 
 func (v *visit) exempt(why observe.Exemption) {
@@ -41,7 +41,8 @@ func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
 	if visitor.Purpose == admission.Prefetch {
 		v.stay.Claim.SeatUntil = 0 // a browser's guess ends no stay, and extends none
 	}
-	v.setTicket(decision.CookieName, decision.Ticket)
+	v.cookieName = decision.CookieName
+	v.setTicket(decision.Ticket)
 }
 
 func (v *visit) hasIdentity() bool { return v.stay.Claim.ID != admission.ID{} }
@@ -53,9 +54,9 @@ func (v *visit) amend(how admission.Purpose, keep time.Duration) {
 	}
 }
 
-func (v *visit) setTicket(cookieName, ticket string) {
+func (v *visit) setTicket(ticket string) {
 	if ticket != "" {
-		v.cookie = v.handler.cookie(v.req, cookieName, ticket)
+		v.cookie = v.handler.cookie(v.req, v.cookieName, ticket)
 	}
 }
 

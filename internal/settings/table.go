@@ -60,8 +60,13 @@ var Options = []Option{
 	},
 	{
 		Name: "abandon_after", Default: "5m", Live: true,
-		help: "A waiter who is silent this long loses the place; at least turn_validity.",
+		help: "A waiter who is silent this long leaves the queue; at least turn_validity.",
 		kind: duration(func(s *Settings) *time.Duration { return &s.AbandonAfter }, 7*time.Second, CookieLife),
+	},
+	{
+		Name: "reclaim_within", Default: "1h", Live: true,
+		help: "An open page gets its place back after sleeping this long, or changing network. 0s is off.",
+		kind: duration(func(s *Settings) *time.Duration { return &s.ReclaimWithin }, 0, CookieLife),
 	},
 	{
 		Name: "max_queue", Default: "0", Live: true,
@@ -80,7 +85,7 @@ var Options = []Option{
 	},
 	{
 		Name: "bind", Default: "address", Live: true,
-		help: "What a ticket is tied to. With browser, phones keep their place when they change network.",
+		help: "What a ticket is tied to. With browser, phones keep their seat when they change network.",
 		kind: word(func(s *Settings) *ticket.Bind { return &s.Bind }, binds),
 	},
 	{

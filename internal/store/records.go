@@ -53,6 +53,7 @@ func (c *codec) rules(r *admission.Rules) {
 	c.duration("maxSession", &r.MaxSession)
 	c.time("opensAt", &r.OpensAt)
 	c.time("queueOpensAt", &r.QueueOpensAt)
+	c.duration("reclaimWithin", &r.ReclaimWithin)
 }
 
 // state is what the scripts keep from one call to the next. Go never reads it.
@@ -157,6 +158,8 @@ func (c *codec) request(r *request) {
 	c.duration("keep", &r.Keep)
 	c.id("passID", &r.Pass.ID)
 	c.time("passExpires", &r.Pass.Expires)
+	c.id("formerID", &r.Formerly)
+	c.flag("reclaims", new(r.Formerly != admission.ID{}))
 	c.claim(&r.Claim)
 }
 
@@ -181,10 +184,10 @@ func (c *codec) rehearsalTouch(r *request) {
 
 // decision is the script's part of a verdict. Go works out the rest from it and the figures.
 type decision struct {
-	outcome  admission.Outcome
-	tookSeat bool
-	pass     admission.PassState
-	claim    admission.Claim
+	outcome               admission.Outcome
+	tookSeat, placeIsGone bool
+	pass                  admission.PassState
+	claim                 admission.Claim
 	// ahead counts only the waiters who are present.
 	position, ahead int
 }
@@ -192,6 +195,7 @@ type decision struct {
 func (c *codec) verdict(d *decision) {
 	choice(c, "outcome", &d.outcome, outcomes)
 	c.flag("tookSeat", &d.tookSeat)
+	c.flag("placeIsGone", &d.placeIsGone)
 	choice(c, "pass", &d.pass, passStates)
 	c.claim(&d.claim)
 	c.count("position", &d.position)
@@ -204,6 +208,7 @@ type figures struct {
 	epoch                         admission.Epoch
 	expired                       admission.Totals // by this call
 	present, waiting              int
+	restoring                     bool
 	admission.Outlook
 }
 
@@ -216,6 +221,7 @@ func (c *codec) figures(f *figures) {
 	c.total("missedTurns", &f.expired.MissedTurns)
 	c.count("present", &f.present)
 	c.count("waiting", &f.waiting)
+	c.flag("restoring", &f.restoring)
 	c.duration("hold", &f.Hold)
 	c.count("taken", &f.Taken)
 	c.count("free", &f.Free)

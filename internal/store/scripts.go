@@ -18,7 +18,7 @@ import (
 var luaFiles embed.FS
 
 var (
-	visitScript     = script("numbers state rows rates reserved hold flow seats queue stay visit")
+	visitScript     = script("numbers state rows rates reserved hold flow seats queue stay reclaim visit")
 	activeScript    = script("numbers state rows rates reserved hold flow seats queue stay census active upkeep")
 	rehearsalScript = script("numbers state rows rates reserved hold flow rehearsal upkeep")
 	syncScript      = script("numbers sync")

@@ -168,14 +168,17 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 
 // verdict adds what is worked out in Go: the estimate, and whether the ticket must be renewed.
 func (d *decision) verdict(req *admission.Request, f *figures, rules *admission.Rules) admission.Verdict {
-	verdict := admission.Verdict{Outcome: d.outcome, Entered: d.tookSeat}
+	verdict := admission.Verdict{Outcome: d.outcome, Entered: d.tookSeat, PlaceIsGone: d.placeIsGone}
+	if d.placeIsGone {
+		return verdict
+	}
 	claim := d.claim
 	claim.ID, claim.Epoch, claim.Crowded = req.Claim.ID, f.epoch, true
 
 	if d.outcome == admission.Admitted {
 		claim.Crowded = f.isCrowded(rules)
 	} else {
-		verdict.Waiting, verdict.Active = f.waiting, f.Taken
+		verdict.Waiting, verdict.Active, verdict.Restoring = f.waiting, f.Taken, f.restoring
 		if !claim.HadRow {
 			verdict.Waiting++
 		}

@@ -11,7 +11,7 @@ const MOVES = {
   },
   closed: {
     label: "Close",
-    effect: "Nobody new gets a seat or a place, and waiting pages stop checking. Those inside go on.",
+    effect: "Nobody new gets a seat or a place, and waiting pages say so. Those inside go on.",
     danger: true,
   },
   released: {
@@ -29,17 +29,10 @@ export function gateButtons(context, status) {
     .map(([gate, move]) => {
       const danger = "danger" in move;
       const confirm = () => {
-        // The dialog does not wait for the message, which is left as it is unless it is edited here.
         const message = h("textarea", { name: "message", rows: 2, maxlength: 500 });
-        call(roomPath(status.name, "/settings")).then(
-          (reply) => (message.defaultValue = reply.settings.message),
-          () => {},
-        );
         const run = async () => {
-          // First, since a page that learns of a closed gate asks no more.
-          if (message.value !== message.defaultValue)
-            await call(roomPath(status.name, "/settings"), { method: "PATCH", body: { message: message.value } });
-          const reply = await call(roomPath(status.name, "/gate"), { method: "PUT", body: { gate } });
+          const body = message.value ? { gate, message: message.value } : { gate };
+          const reply = await call(roomPath(status.name, "/gate"), { method: "PUT", body });
           report(reply, `The gate of ${status.name} is ${gate}.`);
           await context.refresh();
         };
@@ -49,7 +42,8 @@ export function gateButtons(context, status) {
             h("p", {}, move.effect),
             status.mode !== "active" &&
               h("p", { class: "soft" }, "The gate takes effect only once the mode is active."),
-            gate !== "released" && labelled("Message for those who wait", message),
+            (gate === "paused" || gate === "closed") &&
+              labelled("Message for those who wait, until the gate moves again", message),
           ],
           action: { label: move.label, run, danger },
         });

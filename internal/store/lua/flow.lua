@@ -34,6 +34,7 @@ local function finish()
     now = now, epoch = epoch, clearedAt = clearedAt, lastEndedStay = lastEndedStay,
     abandoned = abandoned, missedTurns = missedTurns,
     present = size[PRESENT], waiting = queueLength(), taken = seatsTaken(), free = freeSeats(),
+    restoring = now < nextRecovery - abandonAfter + max(recovery, round),
     hold = max(0, holdUntil - now), firstExpiry = min(earliest[INSIDE] - now, idleTimeout),
     seatSeconds = seatSeconds / stays, departures = departures, waiterSeconds = waiterSeconds,
     surgeLeft = left, surgeEases = easesIn, tokens = tokens(),

@@ -36,8 +36,8 @@ end
 
 local function firstExpiry(entered) return min(entered + idleTimeout, stayEnds(entered, 0)) end
 
--- When every ticket for a place so far has lapsed, with its grace.
-local function placesLapse() return now + abandonAfter * 1.5 end
+-- When every ticket and key to a place so far has lapsed.
+local function placesLapse() return now + max(abandonAfter * 1.5, reclaimWithin) end
 
 local function blankSeat(id, joined)
   return {
@@ -58,12 +58,14 @@ local function enter(row)
 end
 
 -- Makes a pass, or an identity's tickets up to a first contact, worthless until they lapse.
-local function void(id, joined, lapses)
+local function keepVoided(id, value, lapses)
   size[VOIDED] = size[VOIDED] + call('ZADD', KEYS[VOIDED], 'GT', lapses, id)
   earliest[VOIDED] = min(earliest[VOIDED], lapses)
   if size[VOIDED] == 1 then keysNeedExpiry = true end
-  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, packNumber(joined))
+  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, value)
 end
+
+local function void(id, joined, lapses) keepVoided(id, packNumber(joined), lapses) end
 
 -- Returns how many seats the request's address has had for first tickets when a newcomer would have had to wait.
 local function lateSeats()

@@ -11,8 +11,17 @@ local function currentRow()
   callWaiters(VISIT_BATCH)
 end
 
-local function ticketIsVoid()
-  local voidUpTo = size[VOIDED] > 0 and call('HGET', KEYS[ROWS], VOID_UP_TO .. req.id)
+local function voidedValue(id) return size[VOIDED] > 0 and call('HGET', KEYS[ROWS], VOID_UP_TO .. id) end
+
+-- Names the note of who holds the request's place: by the identity's family, and the first contact.
+local function holderKey() return req.id:sub(1, ID_SIZE - NUMBER_SIZE) .. packNumber(req.joined) end
+
+-- Returns the identity that has the request's place, if that has ever moved.
+local function movedTo() return voidedValue(holderKey()) end
+
+-- Whether what the request's ticket says is void for an identity.
+local function isVoid(id)
+  local voidUpTo = voidedValue(id)
   if voidUpTo and req.joined <= unpackNumber(voidUpTo) then return true end
   return req.issued <= clearedAt
 end
@@ -30,9 +39,9 @@ local function lookUpVisitor()
   -- Most requests are a waiter's, whose row holds whatever became of the ticket. This saves them a call.
   local isWaiter = row and not IS_SEAT[row.state]
   if isWaiter and req.seatGoodUntil == 0 and not req.fromLostTables then return row, false, false end
-  if ticketIsVoid() then return row, false, false end
+  if isVoid(req.id) then return row, false, false end
   local forSeat = now < min(req.seatGoodUntil, stayEnds(req.entered, req.extendedUntil))
-  local forPlace = now < req.placeGoodUntil
+  local forPlace = now < req.placeGoodUntil and (movedTo() or req.id) == req.id
   if forSeat and not req.hadRow and not honoursFirstTicket() then forSeat, forPlace = false, true end
   if req.fromLostTables and req.crowded and (forSeat or forPlace) then recoverFrom(req.epoch) end
   return row, forSeat, forPlace

@@ -184,6 +184,10 @@ end
 local function decide()
   local wantsIn = req.purpose == BROWSE or req.purpose == POLL
   if wantsIn and not req.hasTicket then return firstContact() end
+  if req.reclaims and not reclaim() then
+    verdictOutcome, verdictPlaceIsGone = OUTCOME_WAITING, true
+    return
+  end
   local row, forSeat, forPlace = lookUpVisitor()
   if req.purpose == PREFETCH then
     prefetch(row, forSeat)
@@ -196,7 +200,7 @@ local function decide()
     admit(restoredSeat(row))
   elseif row then
     checkIn(row)
-  elseif forPlace and req.hadRow and req.seatUntil == 0 then
+  elseif req.reclaims or (forPlace and req.hadRow and req.seatUntil == 0) then
     checkIn(newPlace(req.joined))
   elseif forPlace then
     local isStale = joinsPerIP > 0 and req.issued < now - JOIN_WINDOW

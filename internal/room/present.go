@@ -1,0 +1,48 @@
+package room
+
+import (
+	"encoding/hex"
+	"math/rand/v2"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+// queueIDBytes is how much of an identity a visitor is shown. A reclaimed place keeps that part.
+const queueIDBytes = 4
+
+// present adds what a visitor who is not admitted is told.
+func (s *state) present(visitor *Visitor, who *credentials, decision *Decision) {
+	if decision.Outcome == admission.Admitted {
+		return
+	}
+	// Jitter spreads out a crowd that arrived in the same second.
+	const jitter = int(admission.Jitter / time.Second)
+	decision.RetryAfter = int(s.Refresh/time.Second) - jitter + rand.IntN(2*jitter+1)
+	if decision.Outcome == admission.Closed { // which may be undone, and must not keep anyone from their turn then
+		decision.RetryAfter = min(decision.RetryAfter, 60)
+	}
+	decision.Capacity, decision.Message = s.Capacity, s.Message
+	decision.CookieRejected = who.cookieRejected && !who.hasTicket
+	if visitor.Purpose != admission.Prefetch { // whose verdict says nothing of the place
+		decision.Lost = s.lossOf(who, decision)
+	}
+	if decision.hasPlace() {
+		decision.QueueID = hex.EncodeToString(decision.Claim.ID[:queueIDBytes])
+		decision.MaySleep = max(s.ReclaimWithin, s.AbandonAfter)
+	}
+
+	now := s.now()
+	if decision.Claim.Joined != 0 { // the line does not move before the opening, so that time is no progress
+		decision.Waited = decision.Claim.Issued.Sub(decision.Claim.Joined)
+		if decision.Claim.Joined < s.OpensAt && s.OpensAt <= now {
+			decision.Waited = now.Sub(s.OpensAt)
+		}
+	}
+	if decision.Outcome == admission.NotOpen || decision.Outcome == admission.Paused && s.IsEarly(now) {
+		decision.OpensAt, decision.OpensIn = s.OpensAt, max(0, s.OpensAt.Sub(now))
+	}
+}
+
+// hasPlace reports whether the visitor has a row in the queue.
+func (d *Decision) hasPlace() bool { return d.Outcome != admission.Admitted && d.Claim.HadRow }

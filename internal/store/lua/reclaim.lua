@@ -1,0 +1,29 @@
+-- Moving a place to the identity that has brought its key. It mirrors admission/reclaim.go.
+
+local function moveRow(row)
+  delete(row)
+  row.id = req.id
+  put(row)
+end
+
+-- Returns false, and changes nothing, if the place has led to a seat or was taken away.
+local function reclaim()
+  local own = get(req.id)
+  if own and (IS_SEAT[own.state] or own.joined == req.joined) then return true end
+  local holder = movedTo() or req.formerID
+  local row = get(holder)
+  if row and row.joined ~= req.joined then row = nil end
+  if (row and row.state == INSIDE) or isVoid(holder) then return false end
+
+  if own then delete(own) end
+  if not row then departures = max(0, departures - 1) end
+  if holder == req.id then return true end
+  if row then moveRow(row) end
+  local pass = call('HGET', KEYS[COUNTS], PASS_OF .. holder)
+  if pass then
+    call('HDEL', KEYS[COUNTS], PASS_OF .. holder)
+    setCount(PASS_OF .. req.id, pass)
+  end
+  keepVoided(holderKey(), req.id, placesLapse())
+  return true
+end
