@@ -2,7 +2,6 @@ package observe
 
 import (
 	"fmt"
-	"maps"
 	"sync/atomic"
 	"time"
 
@@ -111,9 +110,7 @@ func (a *alerts) checkStore(r *Reading) {
 // announce raises a Caddy event and calls the webhook, both in the background.
 func (a *alerts) announce(r *Reading, event string, data map[string]any, text string) {
 	data["room"] = r.Name
-	body := maps.Clone(data)
-	body["event"] = event
-	body["text"] = fmt.Sprintf("Waiting room %s on %s: %s", r.Name, HostName(), text)
+	body := notice{event: event, room: r.Name, host: HostName(), news: text, data: data}.bodyFor(r.Config.AlertWebhook)
 
 	enqueue := func(jobs chan func(), job func()) {
 		select {
