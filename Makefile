@@ -21,6 +21,7 @@ demo: bin/caddy bin/crowd
 
 test: bin/caddy-race bin/caddy-released bin/crowd
 	@scripts/install-test-tools chromium=chromium,chromium-browser,google-chrome redis-server=valkey-server,redis-server
+	@scripts/install-test-tools --no-install-recommends prometheus=promtool
 	WAITINGROOM_TEST_STORE=1 go test -race ./...
 	go test -run Launch -v ./admission
 	cd e2e && go test -race -count=1 -parallel 8 -timeout 20m ./...
