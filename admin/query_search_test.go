@@ -83,7 +83,10 @@ func TestSearchTime(t *testing.T) {
 			query.now = func() time.Time { return time.Time{}.Add(elapsed) }
 			query.matches = func(string) bool { elapsed += c.testRow; return true }
 			rows := func(yield func([]any, error) bool) {
-				for i := 0; i < length && yield([]any{i}, nil); i++ {
+				for i := range length {
+					if !yield([]any{i}, nil) {
+						return
+					}
 				}
 			}
 			var last error

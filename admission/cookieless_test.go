@@ -37,8 +37,8 @@ func redeem(saved []*visitor, purpose Purpose) map[Outcome]int {
 }
 
 // savedFromARelease returns a full room whose release is still on, and 50 tickets saved from that.
-func savedFromARelease(t *testing.T, changes ...func(*Rules)) (*story, []*visitor) {
-	s := newStory(t, 1, changes...)
+func savedFromARelease(t *testing.T) (*story, []*visitor) {
+	s := newStory(t, 1)
 	s.insider()
 	s.setGate(GateReleased)
 	return s, s.hoard(50)

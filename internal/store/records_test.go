@@ -47,7 +47,7 @@ func TestConstantsAreFilledInOnlyInCode(t *testing.T) {
 	if err != nil || got != "local OWN = 1000000 \ncall('SECOND', \"--\", KEYS[1], OWN, \"86400\")" {
 		t.Errorf("got %q, with %v", got, err)
 	}
-	if _, err := fillInConstants("return OUTCOME_ADMITED"); !strings.Contains(fmt.Sprint(err), "OUTCOME_ADMITED") {
+	if _, err := fillInConstants("return OUTCOME_UNHEARD_OF"); !strings.Contains(fmt.Sprint(err), "OUTCOME_UNHEARD_OF") {
 		t.Errorf("a misspelt constant gave %v", err)
 	}
 }
