@@ -58,8 +58,10 @@ bin/crowd: $(wildcard examples/crowd/*)
 	go build -o $@ ./examples/crowd
 
 # The end-to-end tests fail on any race that this build reports.
+# Without xcaddy's -trimpath, it shares what it compiles with go test -race, which saves minutes.
 bin/caddy-race: $(XCADDY) $(SOURCES)
-	XCADDY_RACE_DETECTOR=1 $(XCADDY) build $(CADDY_VERSION) --with $(MODULE)@v0.0.0=. --output $@
+	XCADDY_RACE_DETECTOR=1 XCADDY_GO_BUILD_FLAGS=-ldflags=-w \
+		$(XCADDY) build $(CADDY_VERSION) --with $(MODULE)@v0.0.0=. --output $@
 
 # The upgrade tests start from this build.
 bin/caddy-released: $(XCADDY) $(RELEASED_SOURCE)

@@ -37,7 +37,7 @@ func TestAnswerGivesPositionWaitAndAJitteredRetry(t *testing.T) {
 	s := serve(t, site("mode active; capacity 1"))
 	s.insider()
 	first, second := s.waiter(), s.waiter()
-	wantContains(t, first.get("/").text, `{"status":"waiting","room":"default","position":1,"ahead":0,"waiting":2,"eta_seconds":`)
+	wantContains(t, first.get("/").text, `{"status":"waiting","room":"default",`, `,"position":1,"ahead":0,"waiting":2,"eta_seconds":`)
 	if a, b := first.get("/").answer(), second.get("/").answer(); a.ETASeconds < 240 || a.ETASeconds > 300 || b.ETASeconds <= a.ETASeconds {
 		t.Errorf("estimates %d and %d, behind a seat that has five minutes left", a.ETASeconds, b.ETASeconds)
 	}

@@ -256,11 +256,11 @@ func storeThatRefusesOnlyTheTablesIsDown(t *testing.T) {
 
 func changingTheStoreLetsNobodyJumpTheLine(t *testing.T) {
 	s, memory := newNode(t), fmt.Sprintf("secret %q", newSecret)
-	s.start(site(oneSeat + "; " + memory))
+	s.start(site(oneSeat + "; recovery 5s; " + memory))
 	insider, waiter := s.insider(), s.waiter()
 	for _, options := range []string{newStore(t).options(), newStore(t).options(), memory} {
 		s.status("default") // so that the node knows of the crowd
-		s.reload(site(oneSeat + "; " + options))
+		s.reload(site(oneSeat + "; recovery 5s; " + options))
 		s.client().get("/").wantStatus(http.StatusTooManyRequests)
 		insider.enters()
 		eventually(t, "the waiter's place", func() bool { return waiter.get("/").answer().Position == 1 })

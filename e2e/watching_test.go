@@ -75,7 +75,7 @@ func TestMetricsCarryOnAcrossReloads(t *testing.T) {
 		`refusals_total{ROOM,status="waiting"} 3`, `bypasses_total{reason="bypassed",ROOM} 1`, "population{ROOM} 0")
 	wantEqual(t, "a missed turn", regexp.MustCompile(`missed_turns_total\{room="default"\} [12]`).MatchString(metrics()), true)
 	for _, name := range regexp.MustCompile(`caddy_waiting_room_\w+`).FindAllString(string(must(os.ReadFile("../examples/alert-rules.yml"))), -1) {
-		if s.store != nil || !strings.Contains(name, "_store_") {
+		if needsStore := regexp.MustCompile(`_(store|busy|shed)`).MatchString(name); s.store != nil || !needsStore {
 			wantContains(t, metrics(), "\n"+name+"{")
 		}
 	}
