@@ -9,14 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 )
 
 const (
 	inLine    = "You are in line"
 	onTheSite = "Backend here"
-	orderForm = `header /form Content-Type text/html
-		respond /form "<form method=post action=/order><button name=seat value=12A>Buy</button></form>"`
 )
 
 // admitWaiter frees the only seat, once the browser has its place.
@@ -66,24 +66,6 @@ func TestBrowserWithCookiesBlockedIsToldAndDoesNotLoop(t *testing.T) {
 	time.Sleep(6 * time.Second) // longer than a refresh, to see that none follows
 	wantEqual(t, "requests", s.logged(`"uri":"/blocked"`), 3)
 	s.wantCounts(1, 0, 0)
-}
-
-func TestBrowsersFormIsNeitherSentNorTurnedIntoAGet(t *testing.T) {
-	s := serve(t, site(oneSeat+"; bypass /form", orderForm))
-	s.insider()
-	b := s.browser()
-	b.open(s.url + "/form")
-	b.do(chromedp.Click(chromedp.CSS("button")))
-	b.sees("not sent")
-	s.admitWaiter()
-	b.sees("It is your turn")
-	wantEqual(t, "orders at the backend", strings.Count(s.backendLog.String(), "/order"), 0)
-
-	b.do(chromedp.Click(chromedp.CSS("#wr-notice button")))
-	b.sees("Buy")
-	b.read("document.querySelector('button').click()")
-	b.sees(onTheSite)
-	wantContains(t, s.backendLog.String(), "POST /order seat=12A\n")
 }
 
 func TestBrowserUpdatesInPlaceAndRidesOutARestart(t *testing.T) {
@@ -212,6 +194,16 @@ func TestWebAppExampleWaitsAndTakesOneSeat(t *testing.T) {
 	b := s.browser()
 	b.open(fmt.Sprint("https://shop.example.test:", s.port))
 	b.sees("You are number 1 in line")
+	s.set(`{"message":"Doors open at 9."}`)
+	s.setGate("closed")
+	b.sees("The line is closed. Doors open at 9.")
+	s.setGate("normal")
+	b.sees("You are number 1 in line")
+	// Without its cookie, the app gets its place back with the key.
+	id := s.queueIDs()[0][:8]
+	command(b, network.ClearBrowserCookies, cdp.Empty{})
+	b.open(fmt.Sprint("https://shop.example.test:", s.port))
+	b.sees("You are number 1 in line. Doors open at 9. Queue ID: " + id)
 	b.read(`fetch(location.origin.replace("shop", "api"), {credentials: "include"}).then((r) => window.refusal = [r.status, r.headers.has("Retry-After")])`)
 	b.reads("window.refusal", "429,true")
 	s.admitWaiter()
@@ -231,18 +223,6 @@ func TestBrowserJoinsWhileItsCustomPageIsStillLoading(t *testing.T) {
 	b.read(fmt.Sprintf("location = %q", s.url))
 	s.admitWaiter()
 	b.sees(onTheSite)
-}
-
-func TestBrowsersFormNeverReachesTheSiteWhenTheRoomGoes(t *testing.T) {
-	s := serve(t, site(oneSeat+"; bypass /form", orderForm))
-	s.insider()
-	b := s.browser()
-	b.open(s.url + "/form")
-	b.do(chromedp.Click(chromedp.CSS("button")))
-	eventually(t, "a check-in", func() bool { return s.status("default").Waiting == 1 })
-	s.reload(":$PORT {\nreverse_proxy $BACKEND\n}")
-	b.sees("Go back")
-	wantEqual(t, "orders", strings.Count(s.backendLog.String(), "T /order"), 0)
 }
 
 func TestBrowserStopsPollingARoomThatMatchesOnlyNavigations(t *testing.T) {

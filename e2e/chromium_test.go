@@ -132,17 +132,49 @@ func (b *browser) freeze() (resume func()) {
 	return func() { set("active") }
 }
 
+// tab opens another tab in the same browser.
+func (b *browser) tab() *browser {
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	b.Cleanup(closeTab)
+	other := &browser{b.T, ctx}
+	other.do()
+	return other
+}
+
+// beforeEachPage has a script run ahead of every page's own.
+func (b *browser) beforeEachPage(script string) {
+	command(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: script})
+}
+
+func (b *browser) click(selector string) {
+	b.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b *browser) lacks(texts ...string) {
+	b.Helper()
+	shown := b.read("document.title + document.body.innerText")
+	for _, text := range texts {
+		if shown == "" || strings.Contains(shown, text) {
+			b.Errorf("want a page without %q, got:\n%s", text, shown)
+		}
+	}
+}
+
 // frame attaches to another site's iframe, which Chromium runs apart.
-func (b *browser) frame(host string) (framed *browser) {
-	b.until("a frame of "+host, func() bool {
+func (b *browser) frame(host string) *browser { return b.attach("iframe", host) }
+
+// attach finds an iframe or a page by a part of its address.
+func (b *browser) attach(kind, address string) (found *browser) {
+	b.until("the "+kind+" at "+address, func() bool {
 		for _, info := range must(chromedp.Targets(b.ctx)) {
-			if info.Type == "iframe" && strings.Contains(info.URL, host) {
+			if info.Type == kind && strings.Contains(info.URL, address) {
 				ctx, cancel := chromedp.NewContext(b.ctx, chromedp.WithTargetID(info.TargetID))
 				b.Cleanup(cancel)
-				framed = &browser{b.T, ctx}
+				found = &browser{b.T, ctx}
 			}
 		}
-		return framed != nil
+		return found != nil
 	})
-	return framed
+	return found
 }

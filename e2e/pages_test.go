@@ -3,8 +3,10 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestLanguageFollowsTheVisitorThenTheOption(t *testing.T) {
@@ -72,4 +74,22 @@ func TestCORSIsForListedOriginsAndTheRoomsOwnAnswers(t *testing.T) {
 	preflight(listed, "authorization").wantHeader(allow, "")
 	preflight(unlisted, "waiting-room-poll").wantHeader(allow, "")
 	wantEqual(t, "preflights at the backend", strings.Count(s.backendLog.String(), "OPTIONS"), 2)
+}
+
+func TestCustomPageExampleShowsOnlyWhatApplies(t *testing.T) {
+	s := serve(t, site(slowRoom+"; message `Four each`; page "+must(filepath.Abs("../examples/custom-page/waiting.html"))))
+	s.insider()
+	b := s.browser()
+	b.open(s.url)
+	b.sees("Screen and alerts")
+	wantContains(t, b.text(), "You are number 1 of 1.", "to go.", "Four each", "kept for 1 hour", "quote "+s.queueIDs()[0][:8])
+	b.lacks("opens in")
+	s.opensIn(time.Hour)
+	b.asks()
+	b.sees("The sale opens in")
+	b.lacks("You are number", "to go.")
+	s.setGate("closed")
+	b.asks()
+	b.sees("The line is closed")
+	b.lacks("You are number", "to go.", "opens in", "kept for")
 }

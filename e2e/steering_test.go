@@ -135,7 +135,6 @@ func TestBrowserFollowsTheGate(t *testing.T) {
 	in.enters()
 
 	s.setGate("normal")
-	b.open(s.url)
 	b.sees(inLine)
 	s.setGate("released")
 	b.sees(onTheSite)

@@ -20,7 +20,7 @@ func (l *Language) Body() string {
 		"{{ahead}}", html.EscapeString(w.Ahead),
 		"{{wait}}", html.EscapeString(w.Wait),
 		"{{opens_in}}", html.EscapeString(w.OpensIn),
-		"{{demand}}", html.EscapeString(w.Demand),
+		"{{id}}", html.EscapeString(w.ID),
 		"{{progress}}", html.EscapeString(w.Progress),
 		"{{next_check}}", strings.Replace(html.EscapeString(w.NextCheck), "{n}", "<span>%WR_COUNTDOWN</span>", 1),
 	).Replace(builtinBody)

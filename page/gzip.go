@@ -26,7 +26,7 @@ func (p *Page) gzip(out []byte, v *view) []byte {
 	compressed := p.compressedPieces()
 	out = append(out, gzipHeader...)
 	var checksum, size uint32
-	var filled []byte
+	filled := make([]byte, 0, 1024) // enough for most slots
 	for i, piece := range p.pieces {
 		text := piece.fixed
 		if piece.slot != nil {

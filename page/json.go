@@ -59,7 +59,7 @@ func (s *State) appendVariables(out []byte, header string) []byte {
 	namesLeft := len(variables) // bounds the work that a long header can cause
 	for name := range strings.SplitSeq(names, " ") {
 		v, known := variables[name]
-		unchanged := v.byStatus && sameStatus
+		unchanged := v.byStatus && sameStatus && (name != explanationName || s.Pass == "")
 		sentBelow := name == passText && s.Pass != ""
 		if known && !unchanged && !sentBelow {
 			out = appendText(out, name, v.value(s, l))

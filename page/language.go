@@ -22,8 +22,8 @@ type Language struct {
 	numbers numberStyle
 	words   words
 	builtin func() *Page
-	// These are words.Notices as JSON for the script, with and without the notices about an unsent form.
-	allNotices, noticesWithoutForm string
+	// scriptWords is words.Notices as JSON.
+	scriptWords string
 }
 
 // words is a file in languages/. In its texts, {n} stands for a number.
@@ -31,7 +31,7 @@ type words struct {
 	Direction string `json:"direction"`
 	Ahead     string `json:"ahead"`
 	Wait      string `json:"wait"`
-	Demand    string `json:"demand"`
+	ID        string `json:"id"`
 	Progress  string `json:"progress"`
 	NextCheck string `json:"next_check"`
 	Title     string `json:"title"`
@@ -44,6 +44,10 @@ type words struct {
 		Heading     string `json:"heading"`
 		Explanation string `json:"explanation"`
 	} `json:"statuses"`
+	// KeepOpen explains the status not_open to the holder of a pass, who is not in the draw.
+	KeepOpen string `json:"keep_open"`
+	// NoPriority follows the reason why a pass did not work, for a visitor who is in the line all the same.
+	NoPriority string `json:"no_priority"`
 	// Passes says what became of a priority link. It is keyed by State.Pass.
 	Passes map[string]string `json:"passes"`
 	// Notices are the shell's own texts.
@@ -64,12 +68,7 @@ func init() {
 		if err := json.Unmarshal(raw, &l.words); err != nil {
 			panic(fmt.Sprintf("embedded %s: %v", file.Name(), err))
 		}
-		withoutForm := maps.Clone(l.words.Notices)
-		for _, key := range []string{"unsent", "resend", "back"} {
-			delete(withoutForm, key)
-		}
-		l.allNotices = toJSON(l.words.Notices)
-		l.noticesWithoutForm = toJSON(withoutForm)
+		l.scriptWords = toJSON(l.words.Notices)
 		languages[l.name] = l
 	}
 }

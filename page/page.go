@@ -29,12 +29,14 @@ var pagesCompiled atomic.Uint64
 func compile(text string) (page *Page, warnings []string) {
 	s := new(source)
 	s.parse(text)
-	pieces := s.wrap()
-	page = &Page{pieces: pieces, used: s.used, declaresLanguage: s.lang != "", cacheKey: pagesCompiled.Add(1)}
+	language, _ := FindLanguage(s.lang) // one that is not built in gets the fallback's words
+	pieces := s.wrap(language)
+	page = &Page{
+		pieces: pieces, used: s.used, declaresLanguage: s.lang != "", language: language, cacheKey: pagesCompiled.Add(1),
+	}
 	for _, piece := range pieces {
 		page.fixedSize += len(piece.fixed)
 	}
-	page.language, _ = FindLanguage(s.lang) // one that is not built in gets the fallback's words
 	return page, s.warnings
 }
 
@@ -73,6 +75,9 @@ func (p *Page) Render(out []byte, state *State, request Request) (body []byte, g
 	}
 	for i, name := range p.used {
 		v.values[i] = variables[name].value(state, v.language)
+		if name == explanationName && v.unsent() && state.Status == "waiting" {
+			v.values[i] = v.language.words.Notices["busy"] // the sender of a form is not let in automatically
+		}
 	}
 	if p.fixedSize > compressAbove && request.Gzip {
 		return p.gzip(out, v), true

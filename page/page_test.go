@@ -70,8 +70,10 @@ func TestBuiltinPagesAreSmallAndSelfContained(t *testing.T) {
 				text = form
 			}
 			wantInOrder(t, text, fmt.Sprintf(`lang="%s" dir="%s"`, name, l.words.Direction), "<h1>"+words.Heading)
-			if len(text) > 12_000 {
-				t.Errorf("%s, %s: %d bytes", name, status, len(text))
+			// A connection's first round trip carries about 14 KB.
+			request.Gzip = true
+			if sent := render(l.Page(), state, request); len(sent) > 12_000 || len(text) > 24_000 {
+				t.Errorf("%s, %s: %d bytes, sent as %d", name, status, len(text), len(sent))
 			}
 			if found := regexp.MustCompile(`%WR_|\{\{|src=|url\(|@import`).FindString(text); found != "" {
 				t.Errorf("%s has %s", name, found)
@@ -164,7 +166,10 @@ func TestFragmentKeepsItsDirectionAndGetsTheVisitorsWords(t *testing.T) {
 	p, _ := compile("<p>%WR_HEADING")
 	request := get()
 	request.Preferred = languages["ar"]
-	wantInOrder(t, render(p, waiting(), request), `lang="en" dir="ltr"`, `id="wr-notice" role="alert" lang="ar" dir="rtl"`, "<p>أنت في")
+	wantInOrder(t, render(p, waiting(), request), `lang="ar" dir="ltr"`, `id="wr-notice" role="alert" lang="ar" dir="rtl"`, "<p>أنت في")
+
+	p, _ = compile("<p>Number %WR_POSITION")
+	wantInOrder(t, render(p, waiting(), request), `lang="en" dir="ltr"`, `<title lang="ar"`, `id="wr-notice" role="alert" lang="ar"`)
 }
 
 func TestFirstElementOfTheBodySetsTheLanguage(t *testing.T) {
@@ -235,7 +240,8 @@ func FuzzAnswerIsJSON(f *testing.F) {
 func TestLargePagesAreCompressed(t *testing.T) {
 	request := get()
 	request.Gzip = true
-	if _, gzipped := languages["hi"].Page().Render(nil, new(waiting()), request); gzipped {
+	small, _ := compile("<p>%WR_HEADING")
+	if _, gzipped := small.Render(nil, new(waiting()), request); gzipped {
 		t.Error("a small page was compressed")
 	}
 	filler := strings.Repeat("<p>Lorem ipsum dolor sit amet.</p>\n", 3000)

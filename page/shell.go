@@ -2,37 +2,20 @@ package page
 
 import (
 	"cmp"
-	_ "embed" // xcaddy runs no asset build
-	"fmt"
 	"html"
-	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/tdewolff/minify/v2/js"
 )
-
-//go:embed shell.js
-var script string
-
-var minifiedScript = sync.OnceValue(func() string {
-	return minified((&js.Minifier{Version: 2021}).Minify, script)
-})
-
-// noticeStyle hides a notice that has data-hint once the script runs: such a notice is for browsers without it.
-const noticeStyle = "<style>#wr-notice{margin:0;padding:12px 20px;background:#fff3cd;color:#3d2c00;" +
-	"font:16px/1.5 system-ui,sans-serif;text-align:center;position:relative;z-index:2147483647}" +
-	"#wr-notice a{color:inherit}" +
-	"#wr-notice[hidden],[data-wr-script] [data-hint]#wr-notice{display:none!important}</style>"
 
 // wrap puts a source inside the shell. The shell's script comes before the source's
 // own markup, so that not even an unclosed comment in the source can disable it.
-func (s *source) wrap() pieces {
+// The language is that of the page's lang attribute, or nil if it has none that is built in.
+func (s *source) wrap(language *Language) pieces {
+	showsWords := slices.ContainsFunc(s.used, func(name string) bool { return variables[name].worded })
 	if !s.hasTitle {
-		s.inBody = false
-		s.parse("<title>%WR_TITLE</title>")
+		s.addTitle()
 	}
 	var page pieces
 	page.text("<!doctype html>\n<html")
@@ -40,7 +23,12 @@ func (s *source) wrap() pieces {
 	page.add(s.htmlAttributes...)
 	// Of two attributes with one name, browsers keep the first.
 	page.slot(func(v *view, out []byte) []byte {
-		lang, dir := cmp.Or(s.lang, v.Fallback.name), cmp.Or(s.dir, "ltr")
+		// A page that does not state its language is taken to be in the site's, unless it shows the room's words.
+		assumed := v.Fallback
+		if showsWords {
+			assumed = v.language
+		}
+		lang, dir := cmp.Or(s.lang, assumed.name), cmp.Or(s.dir, "ltr")
 		return appendAll(out, ` lang="`, html.EscapeString(lang), `" dir="`, html.EscapeString(dir), `"`)
 	})
 	page.text(">\n<head>\n")
@@ -49,7 +37,12 @@ func (s *source) wrap() pieces {
 		page.text(`<link rel="icon" href="data:,">`) // or browsers ask for /favicon.ico
 	}
 
-	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings))
+	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + `,"notices":`)
+	if language != nil {
+		page.text(language.scriptWords) // fixed text can be compressed
+	} else {
+		page.slot(func(v *view, out []byte) []byte { return append(out, v.language.scriptWords...) })
+	}
 	page.slot((*view).scriptData)
 	page.text("}</script>\n<script>" + minifiedScript() + "</script>")
 	page.slot((*view).refreshTag)
@@ -65,6 +58,18 @@ func (s *source) wrap() pieces {
 	return page
 }
 
+// addTitle gives the title a language of its own, since that of its words need not be the page's.
+func (s *source) addTitle() {
+	const text = "%WR_TITLE"
+	live := binding{}
+	s.keepCurrent(live, "", text, inText)
+	s.head.text(`<title lang="`)
+	s.head.slot(func(v *view, out []byte) []byte { return append(out, v.language.name...) })
+	s.head.text(`" data-wr="` + strconv.Itoa(s.bind(live)) + `">`)
+	s.expand(&s.head, text, inText)
+	s.head.text("</title>")
+}
+
 func appendAll(out []byte, texts ...string) []byte {
 	for _, text := range texts {
 		out = append(out, text...)
@@ -72,17 +77,10 @@ func appendAll(out []byte, texts ...string) []byte {
 	return out
 }
 
-// unsent reports whether the request was a form or the like, which the site never received.
-func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
-
 func (v *view) scriptData(out []byte) []byte {
-	notices := v.language.noticesWithoutForm
-	if v.unsent() {
-		notices = v.language.allNotices
-	}
 	out = appendText(out, "language", v.language.name)
 	out = appendText(out, "method", v.Method)
-	out = appendAll(out, `,"notices":`, notices, `,"first":`)
+	out = append(out, `,"first":`...)
 	out = v.state.appendBasics(out)
 	out = appendFigure(out, "retry_after", v.state.retryAfter())
 	out = append(out, `,"variables":{`...)
@@ -112,25 +110,4 @@ func SameAddress(asked *url.URL) string {
 	}
 	path := asked.EscapedPath()
 	return "./" + path[strings.LastIndexByte(path, '/')+1:]
-}
-
-// notice is what the shell says if its script never runs. The script takes the element over.
-func (v *view) notice(out []byte) []byte {
-	notices := v.language.words.Notices
-	content, state := "", " hidden"
-	switch {
-	case v.unsent():
-		content, state = html.EscapeString(notices["unsent"]), ""
-	case v.state.Pass != "":
-		content, state = html.EscapeString(passWords(v.state, v.language)), ""
-	case v.state.NoTicket && (v.state.Position > 0 || !v.state.OpensAt.IsZero()):
-		// Without a script, a first visit cannot be told from a browser that keeps no cookies.
-		content, state = html.EscapeString(notices["cookies"]), ` data-hint="1"`
-		if v.Framed {
-			content += fmt.Sprintf(` <a href="%s" target="_blank">%s</a>`,
-				html.EscapeString(SameAddress(v.URL)), html.EscapeString(notices["own_tab"]))
-		}
-	}
-	return appendAll(out, `<div id="wr-notice" role="alert" lang="`, v.language.name,
-		`" dir="`, v.language.words.Direction, `"`, state, ">", content, "</div>")
 }

@@ -52,6 +52,11 @@ type State struct {
 	Host string
 }
 
+// inLine reports whether the status is one in which a visitor has a place, or gets one when the cookie is back.
+func (s *State) inLine() bool {
+	return s.Status == "waiting" || s.Status == "paused" || s.Status == "not_open"
+}
+
 // ofLine is a figure about the line, which nobody knows while the line is being restored.
 func (s *State) ofLine(f Figure) Figure { return Figure{f.n, f.known && !s.Restoring} }
 

@@ -14,12 +14,16 @@ type variable struct {
 	plain bool
 	// byStatus values change only with the status, so a check-in sends them only then.
 	byStatus bool
+	// worded values have words of the language.
+	worded bool
 }
 
 var variablePattern = regexp.MustCompile(`%WR_(?:[A-Z0-9]+(?:_[A-Z0-9]+)*|\w*)`)
 
 // passText is also shown by the shell, so it is sent whether or not the page uses it.
 const passText = "PASS_TEXT"
+
+const explanationName = "EXPLANATION"
 
 var variables = map[string]variable{
 	"AHEAD":     count((*State).ahead),
@@ -37,18 +41,25 @@ var variables = map[string]variable{
 	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
 	"MESSAGE":   {value: func(s *State, _ *Language) string { return s.Message }},
 
-	"AHEAD_TEXT":  inWords((*State).ahead, (*Language).number),
-	"ETA_TEXT":    inWords((*State).eta, (*Language).wait),
-	"DEMAND_TEXT": inWords((*State).demand, (*Language).percent),
-	"HEADING":     {byStatus: true, value: heading},
-	"EXPLANATION": {byStatus: true, value: explanation},
-	"TITLE":       {value: title},
-	"SUMMARY":     {value: summary},
-	passText:      {value: passWords},
+	"AHEAD_TEXT":    inWords((*State).ahead, (*Language).number),
+	"DEMAND_TEXT":   inWords((*State).demand, (*Language).percent),
+	"ETA_TEXT":      worded(inWords((*State).eta, (*Language).wait)),
+	"HEADING":       worded(variable{byStatus: true, value: heading}),
+	explanationName: worded(variable{byStatus: true, value: explanation}),
+	"TITLE":         worded(variable{value: title}),
+	"SUMMARY":       worded(variable{value: summary}),
+	passText:        worded(variable{value: passWords}),
 
 	// The script writes these two anew, in the visitor's time zone and each second.
-	"OPENS_AT_TEXT": opening("2006-01-02 15:04 MST"),
-	"OPENS_IN_TEXT": inWords((*State).opensIn, clockTime),
+	"OPENS_AT_TEXT": worded(opening("2006-01-02 15:04 MST")),
+	"OPENS_IN_TEXT": worded(inWords((*State).opensIn, clockTime)),
+	// Only the script can promise this, once it polls.
+	"SLEEP_TEXT": worded(variable{byStatus: true, value: func(*State, *Language) string { return "" }}),
+}
+
+func worded(v variable) variable {
+	v.worded = true
+	return v
 }
 
 // count makes a variable of a number. It is empty while the number is unknown.
@@ -81,9 +92,27 @@ func clockTime(_ *Language, seconds int) string {
 	return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 }
 
-func heading(s *State, l *Language) string     { return l.words.Statuses[s.Status].Heading }
-func explanation(s *State, l *Language) string { return l.words.Statuses[s.Status].Explanation }
-func passWords(s *State, l *Language) string   { return l.words.Passes[s.Pass] }
+func heading(s *State, l *Language) string { return l.words.Statuses[s.Status].Heading }
+
+func explanation(s *State, l *Language) string {
+	if s.Status == "not_open" && s.Pass == "accepted" {
+		return l.words.KeepOpen
+	}
+	return l.words.Statuses[s.Status].Explanation
+}
+
+// passWords speaks of a place in the line only where the status gives one.
+func passWords(s *State, l *Language) string {
+	switch {
+	case s.Pass == "" || s.Status == "closed" || s.Status == "admitted":
+		return ""
+	case s.Pass == "accepted" && !s.inLine():
+		return ""
+	case s.Pass != "accepted" && s.inLine():
+		return l.words.Passes[s.Pass] + " " + l.words.NoPriority
+	}
+	return l.words.Passes[s.Pass]
+}
 
 func title(s *State, l *Language) string {
 	if !s.position().known {

@@ -1,0 +1,193 @@
+// When to check in, and what follows from each answer.
+
+import { first, notices, root, unsent } from "./data.js";
+import { offerToSend, tellOfForm } from "./form.js";
+import { say } from "./notices.js";
+import { alertOfTurn, offerOptions } from "./options.js";
+import { notePlace } from "./place.js";
+import { forgetRefusals, poll, suspendPolls } from "./poll.js";
+import { countToOpening, paint, showAnswer, showOwnStatus, shownStatus, values } from "./variables.js";
+
+/** @typedef {import("./data.js").Answer} Answer */
+
+const pollTimeout = 15000;
+
+/** @type {Answer} */
+let last = first;
+/** @type {AbortController | null} The poll that is under way. */
+let pending = null;
+let timer = 0, askedAt = 0, answeredAt = Date.now();
+// Both are Infinity while the page has stopped asking.
+let nextCheckAt = Infinity, staleAt = answeredAt + first.retry_after * 1000 + pollTimeout;
+let stopped = false, cannotPoll = false, hadTurn = false;
+// These two are about the latest run of answers that found no valid cookie, though one had been set.
+let cookiesMissed = 0, cookieRejected = first.cookie_rejected;
+
+/** @type {(status: string, heading: string, explanation?: string) => void} */
+const showOwn = (status, heading, explanation) => {
+  showOwnStatus(status, heading, explanation);
+  say("pass", "");
+  say("restoring", "");
+  tellOfForm(status);
+};
+
+export const showChecking = () => showOwn("checking", notices.moment, notices.checking);
+
+/** @param {Answer} answer */
+export const show = (answer) => {
+  showAnswer(answer);
+  say("pass", values.PASS_TEXT ?? "");
+  say("restoring", answer.restoring ? notices.restoring : "");
+  tellOfForm(answer.status);
+};
+
+// What depends on the clock alone. The countdown to an opening does not check in
+// at zero, or the whole crowd would ask in the same second.
+const countDown = () => {
+  const now = Date.now();
+  if (now > staleAt && shownStatus !== "checking") showChecking();
+  if (last.opens_at) countToOpening(last.opens_at, (last.opens_in ?? 0) - (now - answeredAt) / 1000);
+  values.COUNTDOWN = nextCheckAt < Infinity ? String(Math.max(0, Math.round((nextCheckAt - now) / 1000))) : "";
+  paint();
+};
+
+/** @param {number} seconds */
+export const checkAfter = (seconds) => {
+  clearTimeout(timer);
+  nextCheckAt = Date.now() + seconds * 1000;
+  timer = setTimeout(check, seconds * 1000);
+  countDown();
+};
+
+const stopAsking = () => {
+  clearTimeout(timer);
+  nextCheckAt = staleAt = Infinity;
+  countDown();
+};
+
+const reloadPage = (delay = 0) => {
+  stopped = true;
+  stopAsking();
+  // No sooner than a second after loading, so that a wrong config cannot cause a tight loop.
+  setTimeout(() => location.reload(), Math.max(delay, 1000 - performance.now()));
+};
+
+const tryAgain = () => {
+  stopped = false;
+  check();
+};
+
+const cookiesBlocked = () => {
+  cookiesMissed = 0;
+  stopAsking();
+  showOwn("blocked", notices.cookies_heading, notices.cookies);
+  if (self === top || unsent) say("trouble", notices.cookies, notices.retry, tryAgain);
+  else say("trouble", notices.cookies, notices.own_tab, () => open(location.href));
+};
+
+// The visitor has to ask for another turn, or a forgotten tab would take seat after seat.
+const turnMissed = () => {
+  hadTurn = false;
+  stopped = true;
+  stopAsking();
+  showOwn("missed", notices.missed);
+  say("trouble", notices.missed, notices.retry, tryAgain);
+};
+
+const addressKeepsChanging = () => {
+  showOwn("roaming", notices.moment, notices.roaming);
+  if (!first.variables?.EXPLANATION) say("trouble", notices.roaming);
+};
+
+// From here on only loading the page can tell more.
+export const stopPolling = () => {
+  cannotPoll = true;
+  // Without polls the script cannot detect blocked cookies, so the server's hint about them shows again.
+  delete root.dataset.wrScript;
+  say("trouble", "");
+  if (!unsent) return last === first && show(first);
+  stopped = true;
+  stopAsking();
+  showOwn("unsent", notices.unsent);
+  offerToSend(notices.unsent);
+};
+
+// The room is gone, or does not see polls.
+const pollRefused = () => {
+  stopPolling();
+  if (unsent) return;
+  if (last === first) suspendPolls();
+  checkAfter(last === first ? first.retry_after : 0);
+};
+
+/** @param {Answer} answer */
+const setsCookie = (answer) => !["full", "limited", "closed", "unavailable"].includes(answer.status);
+
+// Tells the page's own scripts of the latest answer, and offers the options once polls are known to work.
+export const announce = () => {
+  if (last === first) return;
+  offerOptions();
+  dispatchEvent(new CustomEvent("waitingroom:update", { detail: last }));
+};
+
+/** @param {Answer} answer */
+const follow = (answer) => {
+  const interval = Math.min(answer.retry_after ?? first.retry_after, answer.status === "closed" ? 60 : Infinity);
+  const admitted = answer.status === "admitted";
+  const cookieIsNew = answer.no_ticket && setsCookie(answer);
+  cookiesMissed = answer.no_ticket && setsCookie(last) ? cookiesMissed + 1 : 0;
+  cookieRejected = answer.no_ticket && (cookieRejected || answer.cookie_rejected);
+  last = answer;
+  answeredAt = Date.now();
+  staleAt = askedAt + interval * 1000 + pollTimeout;
+  forgetRefusals();
+  notePlace(answer);
+
+  if (hadTurn && !["admitted", "closed", "unavailable"].includes(answer.status)) return turnMissed();
+  if (cookiesMissed > 1 && !cookieRejected) return cookiesBlocked();
+  if (cookiesMissed < 2 && cookieIsNew) return checkAfter(0); // a place begins when the cookie is back
+  const isRoaming = cookieIsNew && !admitted;
+  if (!isRoaming || first.variables?.EXPLANATION) say("trouble", "");
+  if (isRoaming) addressKeepsChanging();
+  else show(answer);
+
+  const alertLasts = admitted && !hadTurn ? alertOfTurn() : 0;
+  hadTurn ||= admitted;
+  // The page of a form goes on asking at its turn, to learn when the seat has lapsed.
+  if (admitted && !unsent) reloadPage(alertLasts);
+  else checkAfter(interval);
+  announce();
+};
+
+// A poll that is still under way is given up, since it may have set out before a sleep or on another network.
+export const check = async () => {
+  if (stopped) return;
+  if (cannotPoll) return reloadPage();
+  clearTimeout(timer);
+  pending?.abort();
+  const attempt = (pending = new AbortController());
+  setTimeout(() => attempt.abort(), pollTimeout);
+  askedAt = nextCheckAt = Date.now();
+  const answer = await poll(attempt.signal).catch(() => undefined);
+  if (pending !== attempt) return;
+  pending = null;
+  if (answer?.room === first.room) return follow(answer);
+  if (answer !== undefined) return pollRefused();
+  if (!cannotPoll) say("trouble", notices.offline);
+  // Spread out, so that a server that comes back is not met by everyone at once.
+  if (!stopped) checkAfter(first.retry_after + Math.random() * 2);
+};
+
+// Asks at once, but at most once a second, however many events tell of the same waking.
+export const wake = () => {
+  const sinceAsked = Date.now() - askedAt;
+  const answerIsNear = pending && sinceAsked < 3000;
+  if (stopped || cannotPoll || answerIsNear) countDown();
+  else checkAfter(Math.max(0, 1000 - sinceAsked) / 1000);
+};
+
+// A computer that has slept sends no event, and its timers have stood still. Only the clock tells.
+export const tick = () => {
+  if (!pending && Date.now() > nextCheckAt + 2000) checkAfter(0);
+  else countDown();
+};
