@@ -14,24 +14,26 @@ const (
 	lostReset   Loss = "reset"   // the room was cleared, or its secret changed
 )
 
-// readKey returns the request's key if it can bring a place back, and otherwise why it cannot.
+// readKey returns the request's key if it is genuine, and why it cannot bring a place back, if it cannot.
 func (s *state) readKey(text string) (*ticket.Verified, Loss) {
 	if text == "" || s.ReclaimWithin == 0 {
 		return nil, ""
 	}
 	key, genuine := s.signer.VerifyKey(text)
 	switch {
-	case !genuine || key.Claim.Issued <= s.ClearedAt:
+	case !genuine:
 		return nil, lostReset
+	case key.Claim.Issued <= s.ClearedAt:
+		return &key, lostReset
 	case s.now() >= min(key.Claim.PlaceUntil, key.Claim.Issued.Add(s.ReclaimWithin)):
-		return nil, lostExpired
+		return &key, lostExpired
 	}
 	return &key, ""
 }
 
 // prefersKey is false if the ticket is for something better than the key is, as another tab may have seen to.
 func (s *state) prefersKey(who *credentials) bool {
-	if who.key == nil {
+	if who.key == nil || who.keyLoss != "" {
 		return false
 	}
 	held, offered, now := &who.ticket.Claim, &who.key.Claim, s.now()
@@ -79,7 +81,11 @@ func (s *state) lossOf(who *credentials, decision *Decision) Loss {
 	hadPlace := held.HadRow && held.SeatUntil == 0
 	keepsPlace := hadPlace && decision.Claim.Joined == held.Joined
 	switch {
-	case decision.Outcome == admission.Admitted || decision.Blind || keepsPlace:
+	case decision.Outcome == admission.Admitted || decision.Blind:
+		return ""
+	case who.keyLoss != "" && who.key != nil && who.key.Claim.Joined != decision.Claim.Joined:
+		return who.keyLoss // even if loading the page again has given the visitor a new place by now
+	case keepsPlace:
 		return ""
 	case who.keyLoss != "" || !hadPlace:
 		return who.keyLoss

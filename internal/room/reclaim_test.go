@@ -110,11 +110,16 @@ func TestLostPlaceIsExplained(t *testing.T) {
 			sleep(time.Minute)
 		}, lostReset},
 	} {
-		withLine(t, c.options, func(p *phone, sleep func(time.Duration)) {
-			c.lose(p, sleep)
-			p.polls(3, c.want)
-			p.polls(3, "")
-		})
+		for _, reloads := range []bool{false, true} {
+			withLine(t, c.options, func(p *phone, sleep func(time.Duration)) {
+				c.lose(p, sleep)
+				if reloads && p.key != "" {
+					p.ask(admission.Browse)
+				}
+				p.polls(3, c.want)
+				p.polls(3, "")
+			})
+		}
 	}
 }
 

@@ -37,7 +37,7 @@ type credentials struct {
 	// pass is the one in the URL if that is genuine, and otherwise the one that the ticket carries, if any.
 	pass       admission.Pass
 	passInLink bool
-	// key is nil unless the request has one that is still good. If it has another, keyLoss says what is wrong.
+	// key is nil unless the request has a genuine one. If its key is of no use, keyLoss says why.
 	key     *ticket.Verified
 	keyLoss Loss
 	// formerly is the key's identity, if the visitor is reclaiming its place.
