@@ -41,7 +41,7 @@ func serveExample(t *testing.T, name string) *server {
 	config := string(must(os.ReadFile("../examples/" + name + ".Caddyfile")))
 	for pattern, replacement := range map[string]string{
 		`(?ms)^\{$.*?^\}$`: "", // the global options
-		`(?m)^(:8080|(shop|courses|checkout|blog)\.example\.com) `: "http://shop.test:$$PORT ",
+		`(?m)^(:8080|(shop|courses|checkout|blog)\.example\.\w+) `: "http://shop.test:$$PORT ",
 		`(?m)^(control|www)\.example\.com `:                        "http://$1.test:$$PORT ",
 		`mode active(\s+capacity \d+)?`:                            "mode active\ncapacity 1",
 		`localhost:\d+`:                                            "$$BACKEND",
