@@ -38,14 +38,15 @@ type optionParser struct {
 
 // handlerOptions are those of a block that belong to its handler. The room's own are in settings.Options.
 var handlerOptions = map[string]*optionParser{
-	"bypass":        {parse: (*directive).parseBypass, repeatable: true},
-	"leave":         {parse: (*directive).parseLeave, repeatable: true},
-	"extend":        {parse: (*directive).parseExtend, repeatable: true},
-	"status":        {parse: (*directive).parseStatus},
-	"cookie_domain": {parse: (*directive).parseCookieDomain},
-	"page":          {parse: (*directive).parsePage, repeatable: true},
-	"language":      {parse: (*directive).parseLanguage},
-	"cors_origins":  {parse: (*directive).parseCORSOrigins, repeatable: true},
+	"bypass":         {parse: (*directive).parseBypass, repeatable: true},
+	"leave":          {parse: (*directive).parseLeave, repeatable: true},
+	"extend":         {parse: (*directive).parseExtend, repeatable: true},
+	"status":         {parse: (*directive).parseStatus},
+	"cookie_domain":  {parse: (*directive).parseCookieDomain},
+	"forward_ticket": {parse: (*directive).parseForwardTicket},
+	"page":           {parse: (*directive).parsePage, repeatable: true},
+	"language":       {parse: (*directive).parseLanguage},
+	"cors_origins":   {parse: (*directive).parseCORSOrigins, repeatable: true},
 }
 
 // parseCaddyfile reads:
@@ -57,6 +58,7 @@ var handlerOptions = map[string]*optionParser{
 //		extend        <matcher> <duration>
 //		status        200|429|503
 //		cookie_domain <domain>
+//		forward_ticket
 //		page          [<matcher>] <file>|builtin:<language>
 //		language      <tag>
 //		cors_origins  <origin>...
@@ -174,6 +176,14 @@ func (d *directive) parseStatus() error {
 func (d *directive) parseCookieDomain() error {
 	d.CookieDomain = d.restOfLine()
 	return serve.CheckCookieDomain(d.CookieDomain)
+}
+
+func (d *directive) parseForwardTicket() error {
+	if d.CountRemainingArgs() > 0 {
+		return fmt.Errorf("forward_ticket %.100q: want no value; leave the line out to turn it off", d.restOfLine())
+	}
+	d.ForwardTicket = true
+	return nil
 }
 
 func (d *directive) parsePage() error {

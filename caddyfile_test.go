@@ -88,6 +88,9 @@ func TestBadOptionNamesLineOptionValueAndRemedy(t *testing.T) {
 		"secret hunter2":                 `secret of 7 characters: want keys of at least 32`,
 		"cookie_name a;b":                `cookie_name "a;b": want a name`,
 		"cookie_domain https://a.com":    `cookie_domain "https://a.com": want a domain`,
+		"cookie_domain github.io":        `is a public suffix`,
+		"cookie_domain .Herokuapp.com":   `is a public suffix`,
+		"forward_ticket off":             `forward_ticket "off": want no value`,
 		"cookie_domain co.uk":            `want a domain of your own`,
 		"status 302":                     `status "302": want 200, 429 or 503`,
 		"bypass":                         `bypass has no value: want a path`,
@@ -186,7 +189,11 @@ func TestManualHasEveryOptionWithItsDefault(t *testing.T) {
 		rows = append(rows, row)
 	}
 	for name := range handlerOptions {
-		rows = append(rows, "| `"+name+" ")
+		if name == "forward_ticket" { // which takes no value
+			rows = append(rows, "| `"+name+"`")
+		} else {
+			rows = append(rows, "| `"+name+" ")
+		}
 	}
 	for _, row := range rows {
 		if !bytes.Contains(manual, []byte(row)) {
@@ -199,7 +206,7 @@ func TestManualHasEveryOptionWithItsDefault(t *testing.T) {
 func FuzzCaddyfile(f *testing.F) {
 	for _, block := range []string{
 		"mode Active\ncapacity 25\nrefresh 10s\nmessage \"a b\"\nopens_at 2030-05-17T10:00:00Z", "bypass /a *\nleave /b\nextend /c 15m\nstatus 503",
-		"page /tr* builtin:tr\nlanguage de\ncors_origins https://a.test:443/\ncookie_domain a.test", "secret {env.A}\nstore valkey://a\nbot_ranges 10.0.0.0/8",
+		"page /tr* builtin:tr\nlanguage de\ncors_origins https://a.test:443/\ncookie_domain a.test\nforward_ticket", "secret {env.A}\nstore valkey://a\nbot_ranges 10.0.0.0/8",
 	} {
 		f.Add(block)
 	}

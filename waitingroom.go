@@ -52,6 +52,9 @@ type Handler struct {
 	// The Domain of the cookie, to share a seat between subdomains. Default: the host alone.
 	CookieDomain string `json:"cookie_domain,omitempty"`
 
+	// Whether the backend is sent the room's cookies. Default: they are taken out of the request.
+	ForwardTicket bool `json:"forward_ticket,omitempty"`
+
 	// Waiting pages for some requests. The first rule that matches wins.
 	PageRules []PageRule `json:"page_rules,omitempty"`
 
@@ -108,7 +111,12 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 	}
 	app := loaded.(*App)
 	h.serving = serve.Handler{
-		Status: h.Status, CookieDomain: h.CookieDomain, CORSOrigins: h.CORSOrigins, Warnings: app.warnings,
+		Status: h.Status, CookieDomain: h.CookieDomain, ForwardTicket: h.ForwardTicket,
+		CORSOrigins: h.CORSOrigins, Warnings: app.warnings,
+	}
+	if h.CookieDomain != "" && !serve.CanShareCookie(h.CookieDomain) {
+		app.log.Warn("ignoring cookie_domain, since browsers share no cookie under a name without a dot",
+			zap.String("cookie_domain", h.CookieDomain))
 	}
 	if h.serving.Bypass, err = loadMatchers(ctx, h, "Bypass"); err != nil {
 		return fmt.Errorf("bypass: %w", err)

@@ -73,7 +73,7 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	} else if verdict.Outcome == Waiting {
 		verdict.Outcome = others
 	}
-	if req.Purpose == Prefetch || verdict.Outcome == Closed {
+	if req.Purpose == Prefetch || req.Purpose == Anonymous || verdict.Outcome == Closed {
 		return verdict
 	}
 	if inDoubt {

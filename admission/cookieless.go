@@ -29,6 +29,18 @@ func (m *Memory) mustShowCookieLocked(address Address) bool {
 	return m.rules.limitsRate() && m.isAtCookielessLimitLocked(address)
 }
 
+// walksInLocked reports whether a newcomer without a ticket is given a seat at once.
+func (m *Memory) walksInLocked(address Address) bool {
+	return m.hasSpareSeatLocked(address) && !m.mustShowCookieLocked(address)
+}
+
+func (m *Memory) anonymousLocked(address Address) Verdict {
+	if m.walksInLocked(address) {
+		return Verdict{Outcome: Admitted}
+	}
+	return m.keepOutLocked(Waiting)
+}
+
 func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
 	row := m.newSeatLocked(req.Claim.ID, m.now)
 	if m.rules.Gate == GateReleased {

@@ -45,9 +45,11 @@ func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), 
 			v.request.Pass = Pass{ID: ID{pass}, Expires: Opening.Add(20 * time.Minute)}
 		}
 		before := v.request.Claim
-		purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend)
+		purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend, Anonymous)
 		if v.request.Formerly != (ID{}) {
 			v.ask(Poll)
+		} else if purpose == Anonymous {
+			s.visitor().ask(purpose)
 		} else if purpose.Amends() {
 			v.amend(purpose, oneOf(rt, "keep", 30*time.Second, 3*time.Minute))
 		} else {

@@ -20,10 +20,13 @@ const (
 	Leave
 	// Extend keeps a seat for Request.Keep, without activity.
 	Extend
+	// Anonymous is a request without a ticket, from a client that would not bring one back. It takes
+	// nothing, and is admitted exactly when a newcomer would walk in.
+	Anonymous
 )
 
 // Amends reports whether the purpose is Leave or Extend, which change a stay that has begun.
-func (p Purpose) Amends() bool { return p >= Leave }
+func (p Purpose) Amends() bool { return p == Leave || p == Extend }
 
 // Request is what a room needs to know of a visitor's HTTP request.
 type Request struct {

@@ -27,6 +27,9 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 }
 
 func (m *Memory) decideLocked(req *Request) Verdict {
+	if req.Purpose == Anonymous {
+		return m.anonymousLocked(req.Address)
+	}
 	if !req.HasTicket && req.Purpose <= Poll {
 		return m.firstContactLocked(req)
 	}
@@ -112,7 +115,7 @@ func (m *Memory) keepOutLocked(outcome Outcome) Verdict {
 // firstContactLocked answers a request without a ticket. It never adds to the queue or spends
 // a pass, because the client may be one that keeps no cookies.
 func (m *Memory) firstContactLocked(req *Request) Verdict {
-	if m.hasSpareSeatLocked(req.Address) && !m.mustShowCookieLocked(req.Address) {
+	if m.walksInLocked(req.Address) {
 		return m.seatWithoutCookieLocked(req)
 	}
 	if m.mustWaitLocked() {

@@ -136,6 +136,25 @@ func TestPrefetchIsAdmittedOnlyForInsidersAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAnonymousRequestPassesExactlyWhenANewcomerWould(t *testing.T) {
+	for name, rules := range map[string]func(*Rules){
+		"capacity": func(r *Rules) { r.Capacity = 3 },
+		"surge":    func(r *Rules) { r.Surge = 3 },
+		"address":  func(r *Rules) { r.Surge, r.CookielessSeats = 50, 3 },
+	} {
+		s := newStory(t, 100, rules)
+		for i, want := range []Outcome{Admitted, Admitted, Admitted, Waiting} {
+			before := s.status()
+			got := s.visitor().ask(Anonymous)
+			after := s.status()
+			if got.Outcome != want || got.Renew || after.Inside != i || after.TicketsOut != before.TicketsOut {
+				t.Errorf("%s, with %d inside: got %+v, and the status %+v", name, i, got, after)
+			}
+			s.visitor().gets(want)
+		}
+	}
+}
+
 func TestExpiredSeatsTicketQueuesOnceHoweverOftenItIsSent(t *testing.T) {
 	s := newStory(t, 1, shortIdle)
 	old := s.insider()

@@ -22,7 +22,7 @@ func TestPageOrJSON(t *testing.T) {
 		"X-No-Accept: 1":                            false,
 	} {
 		r := s.client().get("/", strings.Split(headers, "\n")...).wantStatus(http.StatusTooManyRequests)
-		r.wantHeader("Cache-Control", "no-store").wantHeader("Waiting-Room", "waiting").wantHeader("X-Frame-Options", "DENY")
+		r.wantHeader("Cache-Control", "private, no-store").wantHeader("Waiting-Room", "waiting").wantHeader("X-Frame-Options", "DENY")
 		if page {
 			r.wantHeader("Content-Type", "text/html; charset=utf-8")
 			wantContains(t, r.text, `content="`+r.Header.Get("Retry-After")+`; url=`)
@@ -57,7 +57,7 @@ func TestPollPreflightAndPrefetch(t *testing.T) {
 	c := s.client()
 	wantEqual(t, "poll", c.get("/poll", asPoll).wantStatus(http.StatusOK).answer().Status, "admitted")
 	expiry := s.list("inside").Rows[0].ExpiresAt
-	c.get("/poll", asPoll).wantHeader("Waiting-Room", "admitted").wantHeader("Cache-Control", "no-store")
+	c.get("/poll", asPoll).wantHeader("Waiting-Room", "admitted").wantHeader("Cache-Control", "private, no-store")
 	wantEqual(t, "expiry after a poll", s.list("inside").Rows[0].ExpiresAt, expiry)
 	wantEqual(t, "backend", s.backendLog.String(), "")
 	c.enters(prefetch)

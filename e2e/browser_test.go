@@ -29,18 +29,19 @@ func (s *server) admitWaiter() {
 func TestBrowserWaitsAndIsAdmittedToItsURL(t *testing.T) {
 	const target = "/a%20b/x:y?q=1&r=%22;'z"
 	for name, test := range map[string]struct {
-		directive string
+		// policy is added by a proxy in front, where the room cannot widen it.
+		policy    string
 		noScripts bool
 		// Without a script, nothing that knows the fragment can reload the page.
 		fragment string
 	}{
 		"scripts on":       {fragment: "#part"},
 		"scripts off":      {noScripts: true},
-		"strict CSP":       {directive: `header Content-Security-Policy "default-src 'none'"`},
-		"CSP blocks fetch": {directive: `header Content-Security-Policy "connect-src 'none'"`, fragment: "#part"},
+		"strict CSP":       {policy: "default-src 'none'"},
+		"CSP blocks fetch": {policy: "connect-src 'none'", fragment: "#part"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := serve(t, site(oneSeat, test.directive))
+			s := serve(t, behindAProxy(site(oneSeat), test.policy))
 			s.insider()
 			b := s.browser()
 			if test.noScripts {

@@ -130,7 +130,7 @@ func TestLeaveAndRevokeFreeTheSeatForGood(t *testing.T) {
 		saved = append(saved, "Cookie: wr_default="+c.ticket())
 	}
 	insiders[0].get("/say/thanks?fail").wantStatus(http.StatusPaymentRequired)
-	insiders[0].get("/say/thanks", "Sec-Purpose: prefetch").wantStatus(http.StatusOK)
+	insiders[0].get("/say/thanks", "Sec-Purpose: prefetch").wantStatus(http.StatusTooManyRequests)
 	wantEqual(t, "after a failure and a prefetch", s.seatsLeft(), "[5 5 5]")
 	insiders[0].get("/say/thanks").wantStatus(http.StatusOK)
 	insiders[0].enters()

@@ -124,6 +124,8 @@ func TestOnAStore(t *testing.T) {
 		"left":     TestWaitersWhoLeftHoldNobodyUpAndAreForgotten,
 		"full":     TestFullAndLimited,
 		"poll":     TestPollPreflightAndPrefetch,
+		"nothing":  TestRequestsThatKeepNoCookieTakeNothing,
+		"prefetch": TestEveryPrefetchProlongsASeatAndLeavesTheRestToTheClick,
 		"admin":    TestAdminShowsAndEditsTheTables,
 		"exports":  TestSearchColumnsAndExports,
 		"monitor":  TestMonitorModeCountsAndDelaysNobody,

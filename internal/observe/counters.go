@@ -16,6 +16,7 @@ const (
 	Bypassed   Exemption = "bypassed"
 	Bot        Exemption = "bot"
 	FailedOpen Exemption = "store_down"
+	Anonymous  Exemption = "anonymous" // see admission.Anonymous
 	RoomOff    Exemption = "off"
 	Monitored  Exemption = "monitor" // counted, but only in a rehearsal
 )
@@ -36,7 +37,7 @@ func (c *counters) init(room string) {
 			c.refusals[outcome] = new(atomic.Uint64)
 		}
 	}
-	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}, FailedOpen: {}}
+	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}, FailedOpen: {}, Anonymous: {}}
 	c.waits = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name:        metricPrefix + "wait_seconds",
 		Help:        "Time from first contact to entry, including those who walked in.",

@@ -27,3 +27,11 @@ func cookieValues(headers []string, name string) iter.Seq[string] {
 		}
 	}
 }
+
+// HasCookie reports whether a request's Cookie headers have one of that name.
+func HasCookie(headers []string, name string) bool {
+	for range cookieValues(headers, name) {
+		return true
+	}
+	return false
+}

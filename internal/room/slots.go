@@ -3,14 +3,52 @@ package room
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
 // A browser that alternates between addresses or User-Agents has a ticket for each, since a ticket verifies
 // for one only. They are kept in cookies side by side, whose names have these endings.
 var slotEndings = [...]string{"", ".2", ".3"}
+
+const framedEnding = ".p"
+
+// FramedCookie returns the name of the cookie that says that the tickets beside it are partitioned.
+func (r *Room) FramedCookie() string { return r.current().CookieName + framedEnding }
+
+// CookieNames are the names that a room's cookies begin with. The zero value has none.
+type CookieNames struct{ Current, Former string }
+
+// Has reports whether a cookie is one of the room's.
+func (n CookieNames) Has(cookie string) bool {
+	for _, name := range [...]string{n.Current, n.Former} {
+		ending, begins := strings.CutPrefix(cookie, name)
+		if begins && name != "" && (ending == framedEnding || slices.Contains(slotEndings[:], ending)) {
+			return true
+		}
+	}
+	return false
+}
+
+// CookieNames returns the names of the room's cookies. A room that is not active sets none, and another
+// room behind it may use the same names. So it lays claim to them only if the visitor has one of its tickets.
+func (r *Room) CookieNames(cookies []string, client func() ticket.Client) CookieNames {
+	s := r.current()
+	if s.Mode != settings.Active {
+		if len(cookies) == 0 {
+			return CookieNames{}
+		}
+		var who credentials
+		s.findTicket(&Visitor{Client: client(), Cookies: cookies}, &who)
+		if !who.hasTicket {
+			return CookieNames{}
+		}
+	}
+	return CookieNames{s.CookieName, s.formerCookieName}
+}
 
 // maxTicketsTried bounds the work that one cookie name can cause. A browser sends
 // more than one of a name only when cookie_domain has changed.

@@ -38,9 +38,13 @@ func (r *Room) rehearse(s *state, visitor *Visitor) Decision {
 	}
 	now := clock.Now()
 	decision := Decision{Verdict: s.tables.Visit(now, request), Uncounted: observe.Monitored}
-	if visitor.Purpose == admission.Browse {
-		decision.Timing = r.observer.StartTiming(now)
+	if visitor.Purpose == admission.Poll {
+		return decision
 	}
+	if visitor.Purpose != admission.Browse { // which makes nobody a visitor, but keeps one who is
+		s.tables.Touch(now, request.Claim.ID)
+	}
+	decision.Timing = r.observer.StartTiming(now)
 	return decision
 }
 

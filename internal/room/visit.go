@@ -84,6 +84,7 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 		if !who.hasTicket {
 			now = s.tables.AwaitSettled(now)
 		}
+		visitor.Purpose = s.purposeOf(now, visitor, who)
 		decision.Verdict = s.ask(now, visitor, who)
 	}
 	decision.Wait = r.sleep.Correct(decision.Wait)
@@ -97,13 +98,33 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 		return decision
 	}
 	if decision.Blind {
-		r.observer.CountExempt(observe.FailedOpen)
 		decision.Uncounted = observe.FailedOpen
+	} else if visitor.Purpose == admission.Anonymous {
+		decision.Uncounted = observe.Anonymous
 	}
-	if visitor.Purpose == admission.Browse {
+	if decision.Uncounted != "" {
+		r.observer.CountExempt(decision.Uncounted)
+	}
+	if visitor.Purpose != admission.Poll {
 		decision.Timing = r.observer.StartTiming(now)
 	}
 	return decision
+}
+
+// purposeOf corrects what a request seemed to be, now that its ticket is known. One that has a ticket is not
+// anonymous. An insider's prefetch is browsing, since it may serve a click that the room never sees.
+func (s *state) purposeOf(now admission.Time, visitor *Visitor, who *credentials) admission.Purpose {
+	switch {
+	case !who.hasTicket:
+	case visitor.Purpose == admission.Anonymous:
+		return admission.Browse
+	case visitor.Purpose == admission.Prefetch:
+		verdict := s.ask(now, visitor, who)
+		if verdict.Outcome == admission.Admitted && verdict.Claim.ID == who.ticket.Claim.ID {
+			return admission.Browse
+		}
+	}
+	return visitor.Purpose
 }
 
 func (s *state) ask(now admission.Time, visitor *Visitor, who *credentials) admission.Verdict {

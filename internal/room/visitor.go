@@ -15,6 +15,7 @@ type Visitor struct {
 	ticket.Client
 	// Cookies are the request's Cookie headers.
 	Cookies []string
+	// Purpose is what the request seems to be. Visit may change it to Browse.
 	Purpose admission.Purpose
 	// Pass is the value of wr_pass, if the request has one.
 	Pass string

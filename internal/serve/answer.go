@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
-
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
@@ -21,15 +19,18 @@ type draft struct {
 	contentType string
 	body        []byte
 	gzipped     bool
+	// inline is nil unless the body is a waiting page.
+	inline func() inlineHashes
 }
+
+const htmlType = "text/html; charset=utf-8"
 
 var drafts = sync.Pool{New: func() any { return new(draft) }}
 
 // answer responds in the site's stead: to a poll, or to a request that is not let in.
 // It is a response and not a handler error, so that logs and metrics count no failure.
-func (h *Handler) answer(
-	w http.ResponseWriter, r *http.Request, purpose admission.Purpose, decision *room.Decision, cookie string,
-) {
+func (v *visit) answer(w http.ResponseWriter, decision *room.Decision) {
+	h, r := v.handler, v.req.Request
 	d := drafts.Get().(*draft)
 	defer drafts.Put(d)
 	*d = draft{
@@ -39,41 +40,44 @@ func (h *Handler) answer(
 		body:        d.body[:0],
 	}
 	switch {
-	case purpose == admission.Poll:
+	case isPoll(r):
 		d.status, d.body = http.StatusOK, d.state.AppendJSON(d.body, header(r, "Waiting-Room-Page"))
-	case purpose == admission.Browse && wantsPage(r):
+	case isGetOrHead(r) && isLinkPreviewer(r):
+		h.draftPage(d, r)
+		d.status = http.StatusOK // they read no other
+	case wantsPage(r) && !v.isPrefetch:
 		h.draftPage(d, r)
 	default:
 		d.body = d.state.AppendJSON(d.body, "")
 	}
-	if decision.Outcome == admission.Unavailable && purpose != admission.Poll {
+	if decision.Outcome == admission.Unavailable && !isPoll(r) {
 		d.status = http.StatusServiceUnavailable
 	}
 
 	h.allowOrigin(w, r)
-	if cookie != "" {
-		w.Header().Add("Set-Cookie", cookie)
-	}
+	v.setCookie(w.Header())
 	d.send(w)
 }
 
 func (h *Handler) draftPage(d *draft, r *http.Request) {
-	// The visitor's own request, whatever has been rewritten since.
-	original, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
-	if isGetOrHead(&original) {
+	asked := original(r)
+	if isGetOrHead(&asked) {
 		d.status = cmp.Or(h.Status, d.status)
 	}
-	d.contentType = "text/html; charset=utf-8"
-	d.body, d.gzipped = h.Pages.render(d.body, r, &original, &d.state)
+	d.contentType = htmlType
+	d.body, d.gzipped, d.inline = h.Pages.render(d.body, r, &asked, &d.state)
 }
 
 func (d *draft) send(w http.ResponseWriter) {
+	inline := d.inline
+	haveLastWord(w, func(header http.Header) {
+		forbidStoring(header)
+		allowInline(header, inline)
+	})
 	header := w.Header()
-	forbidCDNs(header)
 	setHeaders(header,
 		"Content-Type", d.contentType,
 		"Content-Length", strconv.Itoa(len(d.body)),
-		"Cache-Control", "no-store",
 		roomHeader, d.state.Status)
 	if d.gzipped {
 		setHeaders(header, "Content-Encoding", "gzip")

@@ -74,10 +74,10 @@ func (s *bench) run(b *testing.B, cookies []string, wantStatus string, headers .
 		r := newRequest(headers...)
 		replacer, vars := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer), requestOf(r).vars
 		cookie := make([]string, 1)
-		r.Header["Cookie"] = cookie
 		w, fresh := discard{http.Header{}}, *replacer
 		for pb.Next() {
 			cookie[0], *replacer = cookies[rand.IntN(len(cookies))], fresh
+			r.Header["Cookie"] = cookie
 			delete(vars, trailVar)
 			clear(w.header)
 			if err := s.ServeHTTP(w, r, site); err != nil || strings.Join(w.header[roomHeader], "") != wantStatus {

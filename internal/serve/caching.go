@@ -33,6 +33,13 @@ func makePrivate(header http.Header) {
 	forbidCDNs(header)
 }
 
+// forbidStoring is for the room's own answers. A service worker's cache ignores no-store, but refuses Vary: *.
+func forbidStoring(header http.Header) {
+	forbidCDNs(header)
+	delete(header, "Expires")
+	setHeaders(header, "Cache-Control", "private, no-store", "Vary", "*")
+}
+
 // forbidCDNs deals with the headers that CDNs obey ahead of Cache-Control. The
 // two it sets also hold if a deferred `header` rule replaces Cache-Control later.
 func forbidCDNs(header http.Header) {

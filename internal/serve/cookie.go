@@ -2,16 +2,41 @@ package serve
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
-// cookie returns the Set-Cookie value for a ticket.
-func (h *Handler) cookie(req request, name, ticket string) string {
+// setCookie adds the new ticket to a response, if there is one.
+func (v *visit) setCookie(header http.Header) {
+	if v.ticket == "" {
+		return
+	}
+	add := func(cookie *http.Cookie) {
+		line := cookie.String()
+		header["Set-Cookie"], v.trail.cookiesSet = append(header["Set-Cookie"], line), append(v.trail.cookiesSet, line)
+	}
+	cookie := v.handler.cookie(v.req, v.cookieName, v.ticket)
+	if !cookie.Secure {
+		add(&cookie)
+		return
+	}
+	// Later requests from within another site's frame may look like any other, so a second cookie marks them.
+	mark := v.handler.Room.FramedCookie()
+	cookie.Partitioned = isInAnotherSite(v.req.Request) || room.HasCookie(v.trail.cookies, mark)
+	add(&cookie)
+	if cookie.Partitioned {
+		cookie.Name, cookie.Value = mark, "1"
+		add(&cookie)
+	}
+}
+
+func (h *Handler) cookie(req request, name, ticket string) http.Cookie {
 	cookie := http.Cookie{
 		Name: name, Value: ticket,
 		Path: "/", MaxAge: int(settings.CookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
@@ -19,14 +44,19 @@ func (h *Handler) cookie(req request, name, ticket string) string {
 	if req.isHTTPS() {
 		// A payment provider's POST back to the site must carry the ticket.
 		cookie.Secure, cookie.SameSite = true, http.SameSiteNoneMode
+	} else if strings.HasPrefix(name, "__Host-") || strings.HasPrefix(name, "__Secure-") {
+		h.Warnings.cookieNeedsHTTPS()
 	}
 	// A browser drops a cookie for a domain it is not on, or a __Host- one for any, and would wait for ever.
-	mayHaveDomain := h.CookieDomain != "" && !strings.HasPrefix(name, "__Host-")
+	mayHaveDomain := CanShareCookie(h.CookieDomain) && !strings.HasPrefix(name, "__Host-")
 	if mayHaveDomain && isWithin(hostName(req.Request), h.CookieDomain) {
 		cookie.Domain = h.CookieDomain
 	}
-	return cookie.String()
+	return cookie
 }
+
+// CanShareCookie is false for a name of one label, such as localhost, which browsers take for a top-level domain.
+func CanShareCookie(domain string) bool { return strings.Contains(strings.Trim(domain, "."), ".") }
 
 func isWithin(host, domain string) bool {
 	return strings.HasSuffix(strings.ToLower("."+host), strings.ToLower("."+strings.TrimPrefix(domain, ".")))
@@ -37,11 +67,12 @@ func CheckCookieDomain(domain string) error {
 	if domain == "" || (&http.Cookie{Name: "name", Domain: domain}).Valid() != nil {
 		return fmt.Errorf("cookie_domain %.100q: want a domain such as example.com, with no scheme, port or *", domain)
 	}
-	bare := strings.ToLower(strings.TrimPrefix(domain, "."))
+	bare := strings.ToLower(strings.Trim(domain, "."))
+	// The list also has hosting services' domains, such as github.io. It gives any unknown single label as a suffix.
 	suffix, official := publicsuffix.PublicSuffix(bare)
-	if official && suffix == bare {
+	if suffix == bare && (official || CanShareCookie(bare)) && net.ParseIP(bare) == nil {
 		return fmt.Errorf("cookie_domain %q: want a domain of your own, such as example.%s; "+
-			"browsers refuse cookies for this one", domain, bare)
+			"this one is a public suffix, for which browsers refuse cookies", domain, bare)
 	}
 	return nil
 }

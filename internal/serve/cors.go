@@ -34,7 +34,6 @@ func (h *Handler) allowOrigin(w http.ResponseWriter, r *http.Request) bool {
 	w.Header().Set("Access-Control-Allow-Origin", origin)
 	w.Header().Set("Access-Control-Allow-Credentials", "true")
 	w.Header().Set("Access-Control-Expose-Headers", "Retry-After, Waiting-Room")
-	w.Header().Add("Vary", "Origin")
 	return true
 }
 
@@ -45,6 +44,7 @@ func (h *Handler) answerPollPreflight(w http.ResponseWriter, r *http.Request) (a
 	if !slices.Contains(names, "waiting-room-poll") || !h.allowOrigin(w, r) {
 		return false
 	}
+	w.Header().Add("Vary", "Origin")
 	w.Header().Set("Access-Control-Allow-Headers", asked)
 	w.Header().Set("Access-Control-Allow-Methods", header(r, "Access-Control-Request-Method"))
 	w.Header().Set("Access-Control-Max-Age", "600")

@@ -22,9 +22,10 @@ type Pages struct {
 }
 
 type pageChoice struct {
-	match caddyhttp.MatcherSets // none match everything
-	page  *page.Page
-	name  string
+	match  caddyhttp.MatcherSets // none match everything
+	page   *page.Page
+	name   string
+	inline func() inlineHashes
 }
 
 // Add appends a file or a built-in page. It leaves out a file that cannot be used, where other
@@ -35,7 +36,7 @@ func (p *Pages) Add(match caddyhttp.MatcherSets, name string, files *PageFiles) 
 		found = files.load(name)
 	}
 	if found != nil {
-		p.choices = append(p.choices, pageChoice{match, found, name})
+		p.choices = append(p.choices, pageChoice{match, found, name, lazyHashes(found)})
 	}
 	return err
 }
@@ -78,7 +79,9 @@ func (f *PageFiles) load(path string) *page.Page {
 	return loaded
 }
 
-func (p *Pages) render(out []byte, r, original *http.Request, state *page.State) (body []byte, gzipped bool) {
+func (p *Pages) render(
+	out []byte, r, original *http.Request, state *page.State,
+) (body []byte, gzipped bool, inline func() inlineHashes) {
 	request := page.Request{
 		Method:    original.Method,
 		URL:       original.URL,
@@ -89,8 +92,11 @@ func (p *Pages) render(out []byte, r, original *http.Request, state *page.State)
 	}
 	for _, choice := range p.choices {
 		if len(choice.match) == 0 || matches(choice.match, r) {
-			return choice.page.Render(out, state, request)
+			body, gzipped = choice.page.Render(out, state, request)
+			return body, gzipped, choice.inline
 		}
 	}
-	return cmp.Or(request.Preferred, p.Language).Page().Render(out, state, request)
+	language := cmp.Or(request.Preferred, p.Language)
+	body, gzipped = language.Page().Render(out, state, request)
+	return body, gzipped, hashesOfBuiltin(language)
 }

@@ -67,9 +67,12 @@ func (req request) hidePass(query string) *http.Request {
 // redirectWithoutPass takes the pass out of the address bar, where the site's scripts
 // could read it, and out of the Referer of requests that no room sees.
 func redirectWithoutPass(w http.ResponseWriter, r *http.Request) error {
-	original, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
-	w.Header().Set("Location", page.SameAddress(original.URL))
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(http.StatusFound)
+	redirect(w, page.SameAddress(original(r).URL))
 	return nil
+}
+
+func redirect(w http.ResponseWriter, address string) {
+	haveLastWord(w, forbidStoring)
+	w.Header().Set("Location", address)
+	w.WriteHeader(http.StatusFound)
 }

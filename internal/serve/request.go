@@ -9,8 +9,6 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/admission"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
@@ -35,20 +33,16 @@ func header(r *http.Request, name string) string {
 	return values[0]
 }
 
-func (req request) visitor(pass string) room.Visitor {
+func (req request) client() ticket.Client {
 	clientIP, _ := req.vars[caddyhttp.ClientIPVarKey].(string)
 	address, _ := netip.ParseAddr(clientIP) // there is none on a unix socket
-	visitor := room.Visitor{
-		Client:       ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")},
-		Cookies:      req.Header["Cookie"],
-		Purpose:      purposeOf(req.Request),
-		Pass:         pass,
-		Placeholders: req.replacer,
-	}
-	if visitor.Purpose == admission.Poll {
-		visitor.Key = header(req.Request, keyHeader)
-	}
-	return visitor
+	return ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")}
+}
+
+// original is the visitor's own request, whatever has been rewritten since.
+func original(r *http.Request) http.Request {
+	asked, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	return asked
 }
 
 // keyHeader is where a poll brings the key to its place.
@@ -63,35 +57,6 @@ func (req request) hideKey() {
 }
 
 func hostName(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
-
-func purposeOf(r *http.Request) admission.Purpose {
-	switch {
-	case isPoll(r):
-		return admission.Poll
-	case strings.Contains(header(r, "Sec-Purpose"), "prefetch"):
-		return admission.Prefetch
-	}
-	return admission.Browse
-}
-
-func isPoll(r *http.Request) bool { return header(r, "Waiting-Room-Poll") == "1" }
-
-func isPreflight(r *http.Request) bool {
-	return r.Method == http.MethodOptions &&
-		header(r, "Origin") != "" && header(r, "Access-Control-Request-Method") != ""
-}
-
-// wantsPage reports whether a person will see the answer. Browsers send no
-// Sec-Fetch-Mode over plain HTTP, and service workers turn navigate into same-origin.
-func wantsPage(r *http.Request) bool {
-	switch header(r, "Sec-Fetch-Mode") {
-	case "navigate":
-		return true
-	case "", "same-origin":
-		return accepts(r.Header["Accept"], "text/html")
-	}
-	return false
-}
 
 func acceptsGzip(r *http.Request) bool { return accepts(r.Header["Accept-Encoding"], "gzip") }
 

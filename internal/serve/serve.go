@@ -20,10 +20,11 @@ type Handler struct {
 	Stays  StayRules
 	Pages  Pages
 	// Status is that of the waiting page, or zero for 429.
-	Status       int
-	CookieDomain string
-	CORSOrigins  []string
-	Warnings     *Warnings
+	Status        int
+	CookieDomain  string
+	ForwardTicket bool
+	CORSOrigins   []string
+	Warnings      *Warnings
 }
 
 // ServeHTTP forwards the request to the site, or answers it for the room.
@@ -58,12 +59,12 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 // admit asks the room, and acts on its decision.
 func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler) error {
 	r := v.req.Request
-	visitor := v.req.visitor(v.pass)
+	visitor := v.visitor()
 	decision := h.decide(v.req, &visitor)
 	v.record(&visitor, &decision)
 
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
-		h.answer(w, r, visitor.Purpose, &decision, v.cookie)
+		v.answer(w, &decision)
 		return nil
 	}
 	if decision.HadPass && r.Method == http.MethodGet && header(r, "Sec-Fetch-Mode") == "navigate" {
@@ -73,7 +74,10 @@ func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler)
 	if v.hasIdentity() {
 		defer h.Room.Open(decision.Claim.ID).Close()
 	}
-	h.Stays.apply(v)
+	if h.Stays.apply(v) {
+		v.decline(w)
+		return nil
+	}
 	return v.forward(w, next)
 }
 
@@ -94,12 +98,16 @@ func (h *Handler) decide(req request, visitor *room.Visitor) room.Decision {
 // forwardAgain is for a request that this room has admitted already. Only this handler's own rules are new.
 func (h *Handler) forwardAgain(w http.ResponseWriter, req request, earlier *visit, next caddyhttp.Handler) error {
 	if !earlier.responded {
-		h.Stays.apply(earlier)
+		if h.Stays.apply(earlier) {
+			earlier.decline(w)
+			return nil
+		}
 		return next.ServeHTTP(w, req.Request)
 	}
 	// The site failed, and this is handle_errors.
 	v := earlier.trail.add(h, req)
 	v.outcome, v.uncounted, v.stay, v.cookieName = earlier.outcome, earlier.uncounted, earlier.stay, earlier.cookieName
+	v.isPrefetch = earlier.isPrefetch
 	defer h.Room.Open(v.stay.Claim.ID).Close()
 	h.Stays.apply(v)
 	return v.forward(w, next)

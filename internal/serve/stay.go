@@ -2,11 +2,13 @@ package serve
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
 
 // StayRules are the options leave and extend.
@@ -30,7 +32,9 @@ func CheckKeep(text string, keep time.Duration) error {
 }
 
 // apply extends before the backend is asked, which may take longer than the seat has left.
-func (s *StayRules) apply(v *visit) {
+// It reports whether the request must be declined, because it is a prefetch that a rule matches.
+// The click then makes a request of its own, and that one takes effect.
+func (s *StayRules) apply(v *visit) (decline bool) {
 	v.leaves = v.leaves || matches(s.Leave, v.req.Request)
 	var longest time.Duration
 	for _, rule := range s.Extend {
@@ -41,4 +45,13 @@ func (s *StayRules) apply(v *visit) {
 	if longest > 0 {
 		v.amend(admission.Extend, longest)
 	}
+	return (v.leaves || longest > 0) && v.isInsidersPrefetch()
+}
+
+func (v *visit) isInsidersPrefetch() bool { return v.isPrefetch && v.stay.Claim.SeatUntil != 0 }
+
+// decline answers an insider's prefetch in a way that cannot serve the click.
+func (v *visit) decline(w http.ResponseWriter) {
+	v.responded = true
+	v.answer(w, &room.Decision{Verdict: admission.Verdict{Outcome: admission.Admitted}, HadTicket: true})
 }

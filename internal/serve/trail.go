@@ -15,13 +15,18 @@ const trailVar = "waiting_room.trail"
 // rooms, or one room twice, in nested routes or in handle_errors.
 type trail struct {
 	visits []*visit
+	// cookies and key are as the request brought them. Each room takes its own out of the headers.
+	cookies []string
+	key     string
+	// cookiesSet are the Set-Cookie headers of the rooms themselves.
+	cookiesSet []string
 }
 
 // trail returns the request's, and begins it at the first room.
 func (req request) trail() *trail {
 	t, begun := req.vars[trailVar].(*trail)
 	if !begun {
-		t = new(trail)
+		t = &trail{cookies: req.Header["Cookie"], key: header(req.Request, keyHeader)}
 		req.vars[trailVar] = t
 		req.replacer.Map(t.placeholder)
 	}

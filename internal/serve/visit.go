@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -23,9 +24,14 @@ type visit struct {
 	outcome   admission.Outcome
 	uncounted observe.Exemption
 	stay      room.Stay
+	// isPrefetch says that the visitor has not asked for the page yet, so it ends no stay and extends none.
+	isPrefetch bool
+
+	ownCookies   room.CookieNames
+	otherCookies [1]string // saves the usual request an allocation
 
 	// These are acted on when the site's response begins, which sets responded.
-	cookieName, cookie string
+	cookieName, ticket string
 	timing             *observe.Timing
 	leaves             bool
 	responded          bool
@@ -35,33 +41,39 @@ func (v *visit) exempt(why observe.Exemption) {
 	v.outcome, v.uncounted = v.handler.Room.Exempt(why).Outcome, why
 }
 
+func (v *visit) visitor() room.Visitor {
+	visitor := room.Visitor{
+		Client:       v.req.client(),
+		Cookies:      v.trail.cookies,
+		Purpose:      purposeOf(v.req.Request),
+		Pass:         v.pass,
+		Placeholders: v.req.replacer,
+	}
+	v.isPrefetch = visitor.Purpose == admission.Prefetch
+	if visitor.Purpose == admission.Poll {
+		visitor.Key = v.trail.key
+	}
+	return visitor
+}
+
 func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
 	v.outcome, v.uncounted, v.timing = decision.Outcome, decision.Uncounted, decision.Timing
 	v.stay = room.Stay{Claim: decision.Claim, HadTicket: decision.HadTicket, Client: visitor.Client}
-	if visitor.Purpose == admission.Prefetch {
-		v.stay.Claim.SeatUntil = 0 // a browser's guess ends no stay, and extends none
-	}
-	v.cookieName = decision.CookieName
-	v.setTicket(decision.Ticket)
+	v.cookieName, v.ticket = decision.CookieName, decision.Ticket
 }
 
 func (v *visit) hasIdentity() bool { return v.stay.Claim.ID != admission.ID{} }
 
 // amend ends or extends the stay, while the response can still carry the new ticket.
 func (v *visit) amend(how admission.Purpose, keep time.Duration) {
-	if !v.responded {
-		v.setTicket(v.handler.Room.Amend(&v.stay, how, keep))
-	}
-}
-
-func (v *visit) setTicket(ticket string) {
-	if ticket != "" {
-		v.cookie = v.handler.cookie(v.req, v.cookieName, ticket)
+	if !v.responded && !v.isPrefetch {
+		v.ticket = cmp.Or(v.handler.Room.Amend(&v.stay, how, keep), v.ticket)
 	}
 }
 
 // forward has the site answer.
 func (v *visit) forward(w http.ResponseWriter, next caddyhttp.Handler) error {
+	v.hideTicket()
 	err := next.ServeHTTP(newResponseWriter(w, v), v.req.hidePass(v.query))
 	if !v.responded { // Caddy then writes the response itself, and not through our writer
 		v.beforeResponse(w.Header(), statusOf(err))
@@ -87,8 +99,9 @@ func (v *visit) beforeResponse(header http.Header, status int) {
 		v.amend(admission.Leave, 0)
 	}
 	v.responded = true
-	if v.cookie != "" {
-		header.Add("Set-Cookie", v.cookie)
+	v.guardTicket(header)
+	if v.ticket != "" {
+		v.setCookie(header)
 		makePrivate(header)
 	}
 	if v.timing != nil {

@@ -12,7 +12,7 @@ import (
 type Warnings struct {
 	Log *zap.Logger
 
-	notTrusted, notStrict sync.Once
+	notTrusted, notStrict, setsTicket, notSecure sync.Once
 
 	mu               sync.Mutex
 	minuteBegan      time.Time
@@ -30,6 +30,20 @@ func (w *Warnings) proxyNotStrict() {
 	w.notStrict.Do(func() {
 		w.Log.Warn("not exempting a crawler's address that the client may have put in the forwarding header itself; " +
 			"set the server option trusted_proxies_strict")
+	})
+}
+
+func (w *Warnings) backendSetsTicket() {
+	w.setsTicket.Do(func() {
+		w.Log.Warn("dropping the backend's Set-Cookie for the room's own cookie; " +
+			"if another waiting room stands behind this one, give one of them another cookie_name")
+	})
+}
+
+func (w *Warnings) cookieNeedsHTTPS() {
+	w.notSecure.Do(func() {
+		w.Log.Warn("browsers refuse a cookie_name with __Host- or __Secure- over plain HTTP, so nobody keeps a ticket; " +
+			"if HTTPS ends at a proxy, set the server option trusted_proxies")
 	})
 }
 

@@ -86,11 +86,12 @@ func luaConstants() map[string]any {
 		"GATE_PAUSED":   admission.GatePaused,
 		"GATE_CLOSED":   admission.GateClosed,
 
-		"BROWSE":   admission.Browse,
-		"POLL":     admission.Poll,
-		"PREFETCH": admission.Prefetch,
-		"LEAVE":    admission.Leave,
-		"EXTEND":   admission.Extend,
+		"BROWSE":    admission.Browse,
+		"POLL":      admission.Poll,
+		"PREFETCH":  admission.Prefetch,
+		"LEAVE":     admission.Leave,
+		"EXTEND":    admission.Extend,
+		"ANONYMOUS": admission.Anonymous,
 
 		"BY_ARRIVAL": admission.ByArrival,
 		"DRAWN":      admission.Drawn,

@@ -181,7 +181,13 @@ local function prefetch(row, forSeat)
   end
 end
 
+local function anonymous()
+  local _, atLimit = cookielessSeatsHeld()
+  if not hasSpareSeat() or (atLimit and limitsRate()) then keepOut(OUTCOME_WAITING) end
+end
+
 local function decide()
+  if req.purpose == ANONYMOUS then return anonymous() end
   local wantsIn = req.purpose == BROWSE or req.purpose == POLL
   if wantsIn and not req.hasTicket then return firstContact() end
   if req.reclaims and not reclaim() then
