@@ -11,6 +11,7 @@ LINT := bin/tools/golangci-lint-$(LINT_VERSION)
 APIDIFF := bin/tools/apidiff-$(APIDIFF_VERSION)
 RELEASED_SOURCE := bin/source-$(RELEASE)
 JSLINT := tools/jslint/node_modules/.package-lock.json
+LIBRARIES := e2e/libraries/node_modules/.package-lock.json
 # Folders too, so that a deleted file also rebuilds.
 SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find admin admission internal page table ticket))
 
@@ -19,7 +20,7 @@ SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find ad
 demo: bin/caddy bin/crowd
 	@scripts/demo
 
-test: bin/caddy-race bin/caddy-released bin/crowd
+test: bin/caddy-race bin/caddy-released bin/crowd $(LIBRARIES)
 	@scripts/install-test-tools chromium=chromium,chromium-browser,google-chrome redis-server=valkey-server,redis-server
 	@scripts/install-test-tools --no-install-recommends prometheus=promtool
 	WAITINGROOM_TEST_STORE=1 go test -race ./...
@@ -84,3 +85,6 @@ $(LINT):
 
 $(JSLINT): tools/jslint/package-lock.json
 	npm --prefix tools/jslint ci
+
+$(LIBRARIES): e2e/libraries/package-lock.json
+	npm --prefix e2e/libraries ci

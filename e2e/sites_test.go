@@ -159,3 +159,43 @@ func behindAProxy(site, policy string) string {
 	return strings.Replace(site, ":$PORT", inner, 1) +
 		fmt.Sprintf(":$PORT {\nheader Content-Security-Policy %q\nreverse_proxy 127.0.0.1%s\n}\n", policy, inner)
 }
+
+func TestDetourEndsOnTheSiteAndNeverAtTheBackend(t *testing.T) {
+	s := serve(t, site(oneSeat+"; leave /order"))
+	c := s.insider()
+	const detour = "/order?a=1&wr_unsent=1&wr_back.default=%2Fcart%3Fb%3D2"
+	from := "Referer: " + s.url + "/cart?b=2"
+	s.client().send(http.MethodPost, "/order?a=1", "", "HX-Request: true", from).
+		wantStatus(http.StatusTooManyRequests).wantHeader("HX-Redirect", detour)
+	s.client().get("/next", "X-Inertia: true").wantStatus(http.StatusConflict).wantHeader("X-Inertia-Location", "/next")
+	wantContains(t, s.client().get(detour, asPage).text, "<div>Your form")
+
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c.get(detour).wantStatus(http.StatusFound).wantHeader("Location", "/cart?b=2")
+	for _, elsewhere := range []string{"//a.test", "https://a.test", "/%5Ca.test", "/%09/a.test", ""} {
+		c.get("/order?wr_back.default="+elsewhere).wantHeader("Location", "/")
+	}
+	wantEqual(t, "orders", strings.Count(s.backendLog.String(), "/order"), 0)
+	wantEqual(t, "minutes left", s.seatsLeft(), "[5]")
+}
+
+func TestMonitorModeListsCallersThatAreNotBrowsers(t *testing.T) {
+	s := serve(t, site("mode monitor; bypass /free"))
+	for range 2 {
+		s.client().send(http.MethodPost, "/webhook?token=secret", "")
+	}
+	s.client().get("/feed", "User-Agent: Mozilla/5.0 (compatible; Reader)")
+	s.client().get("/free")
+	s.client().get("/page", "User-Agent: Mozilla/5.0", "Accept-Language: en")
+	wantContains(t, s.admin(http.MethodGet, "/default").text,
+		`"bypass_candidates":[{"request":"POST /webhook","count":2},{"request":"GET /feed","count":1}]`)
+	wantContains(t, s.cli(0, "status"), "may need a bypass: 2 POST /webhook 1 GET /feed")
+}
+
+func TestDetourWaitsAtTheRoomThatRefused(t *testing.T) {
+	s := serve(t, site("mode active", "route /order {\nwaiting_room pay {\nmode active\ncapacity 1\n}\n}"))
+	s.client().get("/order").wantStatus(http.StatusOK)
+	c := s.client()
+	detour := c.get("/order", "HX-Request: true").Header.Get("HX-Redirect")
+	wantEqual(t, "room", c.get(detour).wantStatus(http.StatusTooManyRequests).answer().Room, "pay")
+}

@@ -28,6 +28,7 @@ func Load(path string) (page *Page, warnings []string, err error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, nil, errors.New("the file is not text; save it as HTML in UTF-8")
 	}
+	warnings = append(warnings, checkPlaceholders(text)...)
 	page, more := compile(text)
 	return page, append(warnings, more...), nil
 }

@@ -37,6 +37,9 @@ func (v *view) notice(out []byte) []byte {
 func (v *view) noticeLines() [4]string {
 	notices := v.language.words.Notices
 	var form, lost, restoring string
+	if v.state.FormLost {
+		form = notices["unsent"]
+	}
 	if v.unsent() {
 		form = notices["unsent"]
 		if v.state.Status != "closed" {

@@ -29,6 +29,8 @@ type State struct {
 	OpensIn time.Duration
 	// Pass is what became of the visitor's priority link: accepted, or why not. It is empty without one.
 	Pass string
+	// FormLost says that the visitor came here from a form that a script failed to send. A reload would not send it.
+	FormLost bool
 	// NoTicket says that the request brought no valid cookie.
 	NoTicket bool
 	// CookieRejected says, with NoTicket, that a cookie did come, but was for another address or browser.

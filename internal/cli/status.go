@@ -48,6 +48,7 @@ func (in *invocation) printStatuses(statuses ...observe.Status) {
 	}
 	in.printTable(rows...)
 	for _, s := range statuses {
+		in.printBypassCandidates(s)
 		if s.Store != nil {
 			s.Warnings = append(s.Warnings, s.Store.Warnings...)
 		}
@@ -55,6 +56,18 @@ func (in *invocation) printStatuses(statuses ...observe.Status) {
 			in.PrintErrf("Warning for %s: %s\n", s.Name, warning)
 		}
 	}
+}
+
+func (in *invocation) printBypassCandidates(s observe.Status) {
+	if s.Rehearsal == nil || len(s.BypassCandidates) == 0 {
+		return
+	}
+	fmt.Fprintf(in.OutOrStdout(), "\nRequests to %s from clients that are not browsers, which may need a bypass:\n", s.Name)
+	var rows [][]any
+	for _, candidate := range s.BypassCandidates {
+		rows = append(rows, []any{candidate.Count, candidate.Request})
+	}
+	in.printTable(rows...)
 }
 
 func (in *invocation) printStatus(status observe.Status) { in.printStatuses(status) }

@@ -48,6 +48,8 @@ type Rehearsal struct {
 	WouldAdmit int  `json:"would_admit"`
 	WouldQueue int  `json:"would_queue"`
 	Saturated  bool `json:"saturated"`
+	// BypassCandidates are this node's, since the config was loaded.
+	BypassCandidates []BypassCandidate `json:"bypass_candidates"`
 }
 
 // StoreStatus is how a node fares with its store.

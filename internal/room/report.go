@@ -29,6 +29,9 @@ func (r *Room) statusOf(s *state) (observe.Status, error) {
 	}
 	counts.Wait = r.sleep.Correct(counts.Wait)
 	status := r.observer.Status(s.now(), &s.Settings, counts)
+	if status.Rehearsal != nil {
+		status.BypassCandidates = s.callers.Top()
+	}
 	status.Gate = s.record.CurrentGate()
 	status.ConditionalPages = countConditionalPages(s.host.Placements)
 	if s.link != nil {

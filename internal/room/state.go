@@ -11,6 +11,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
@@ -39,6 +40,7 @@ type state struct {
 	emptyMonitorKey string
 	signer          *ticket.Signer
 	tables          *tables.Running  // nil when the mode is off
+	callers         *observe.Callers // nil unless the mode is monitor
 	bots            *crawlers.Ranges // nil also when verified_bots is
 }
 
@@ -60,7 +62,7 @@ func (r *Room) enforce(loaded *load, record live.Record) {
 	}
 	next.emptyMonitorKey = placeholder.ReplaceAllString(next.MonitorKey, "")
 	next.signer = ticket.NewSigner(r.name, next.Bind, loaded.secrets[0], loaded.secrets[1:]...)
-	next.bots = next.botsAfter(previous)
+	next.bots, next.callers = next.botsAfter(previous), next.callersAfter(previous)
 	if next.link != nil {
 		next.link.Configure(&next.Settings, &next.config, next.host.Log)
 	}
@@ -94,6 +96,17 @@ func (s *state) botsAfter(previous *state) *crawlers.Ranges {
 		return previous.bots
 	}
 	return crawlers.Start(s.config.Bots, previous.bots, s.host.Storage, s.host.Log)
+}
+
+// callersAfter starts anew with each config, which may bypass what was listed.
+func (s *state) callersAfter(previous *state) *observe.Callers {
+	switch {
+	case s.Mode != settings.Monitor:
+		return nil
+	case previous.callers != nil && previous.load == s.load:
+		return previous.callers
+	}
+	return new(observe.Callers)
 }
 
 // replace puts a state into force, and stops what only the one before needed.

@@ -48,6 +48,14 @@ func (r *Room) rehearse(s *state, visitor *Visitor) Decision {
 	return decision
 }
 
+// NoteCaller lists, in monitor mode, a request from a client that is no browser.
+func (r *Room) NoteCaller(method, path string) {
+	callers := r.current().callers
+	if callers != nil {
+		callers.Note(method, path)
+	}
+}
+
 // monitorName is empty for a visitor of whom monitor_key says nothing, such as one who has no session yet.
 func (s *state) monitorName(visitor *Visitor) string {
 	if s.MonitorKey == "" {

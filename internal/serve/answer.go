@@ -39,9 +39,11 @@ func (v *visit) answer(w http.ResponseWriter, decision *room.Decision) {
 		contentType: "application/json",
 		body:        d.body[:0],
 	}
+	d.state.FormLost = v.followsUnsentForm()
 	switch {
 	case isPoll(r):
 		d.status, d.body = http.StatusOK, d.state.AppendJSON(d.body, header(r, "Waiting-Room-Page"))
+	case v.handOver(d, w.Header()):
 	case isGetOrHead(r) && isLinkPreviewer(r):
 		h.draftPage(d, r)
 		d.status = http.StatusOK // they read no other
@@ -50,8 +52,8 @@ func (v *visit) answer(w http.ResponseWriter, decision *room.Decision) {
 	default:
 		d.body = d.state.AppendJSON(d.body, "")
 	}
-	if decision.Outcome == admission.Unavailable && !isPoll(r) {
-		d.status = http.StatusServiceUnavailable
+	if decision.Outcome == admission.Unavailable && !isPoll(r) && d.status != http.StatusConflict {
+		d.status = http.StatusServiceUnavailable // except for Inertia, which follows only a 409
 	}
 
 	h.allowOrigin(w, r)

@@ -84,6 +84,11 @@ func isLinkPreviewer(r *http.Request) bool {
 	return slices.ContainsFunc(linkPreviewers, func(name string) bool { return strings.Contains(agent, name) })
 }
 
+// isBrowser is a guess. Many other clients borrow a browser's User-Agent, but few of them also name a language.
+func isBrowser(r *http.Request) bool {
+	return strings.HasPrefix(header(r, "User-Agent"), "Mozilla/") && header(r, "Accept-Language") != ""
+}
+
 // wantsPage reports whether a person will see the answer. Browsers send no
 // Sec-Fetch-Mode over plain HTTP, and service workers turn navigate into same-origin.
 func wantsPage(r *http.Request) bool {

@@ -28,7 +28,8 @@ func haveLastWord(w http.ResponseWriter, edit func(http.Header)) {
 		edit(w.Header())
 		return
 	}
-	lastRule.ResponseWriter = &editingWriter{caddyhttp.ResponseWriterWrapper{ResponseWriter: lastRule.ResponseWriter}, edit}
+	connection := caddyhttp.ResponseWriterWrapper{ResponseWriter: lastRule.ResponseWriter}
+	lastRule.ResponseWriter = &editingWriter{connection, edit}
 }
 
 var headersPackage = reflect.TypeFor[headers.Handler]().PkgPath()

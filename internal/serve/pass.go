@@ -67,12 +67,14 @@ func (req request) hidePass(query string) *http.Request {
 // redirectWithoutPass takes the pass out of the address bar, where the site's scripts
 // could read it, and out of the Referer of requests that no room sees.
 func redirectWithoutPass(w http.ResponseWriter, r *http.Request) error {
-	redirect(w, page.SameAddress(original(r).URL))
-	return nil
+	return redirectTo(page.SameAddress(original(r).URL))(w, r)
 }
 
-func redirect(w http.ResponseWriter, address string) {
-	haveLastWord(w, forbidStoring)
-	w.Header().Set("Location", address)
-	w.WriteHeader(http.StatusFound)
+func redirectTo(address string) caddyhttp.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) error {
+		haveLastWord(w, forbidStoring)
+		w.Header().Set("Location", address)
+		w.WriteHeader(http.StatusFound)
+		return nil
+	}
 }

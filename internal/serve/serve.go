@@ -89,6 +89,9 @@ func (h *Handler) decide(req request, visitor *room.Visitor) room.Decision {
 		h.Warnings.proxyNotStrict()
 	}
 	decision := h.Room.Visit(visitor)
+	if decision.Uncounted == observe.Monitored && !isBrowser(req.Request) && !isPoll(req.Request) {
+		h.Room.NoteCaller(req.Method, req.URL.EscapedPath())
+	}
 	if decision.Uncounted == "" && !decision.HadTicket && req.viaUntrustedProxy() {
 		h.Warnings.proxyNotTrusted()
 	}

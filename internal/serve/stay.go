@@ -35,6 +35,9 @@ func CheckKeep(text string, keep time.Duration) error {
 // It reports whether the request must be declined, because it is a prefetch that a rule matches.
 // The click then makes a request of its own, and that one takes effect.
 func (s *StayRules) apply(v *visit) (decline bool) {
+	if v.isOnDetour() { // the visitor is only passing through this URL
+		return false
+	}
 	v.leaves = v.leaves || matches(s.Leave, v.req.Request)
 	var longest time.Duration
 	for _, rule := range s.Extend {

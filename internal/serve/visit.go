@@ -74,6 +74,10 @@ func (v *visit) amend(how admission.Purpose, keep time.Duration) {
 // forward has the site answer.
 func (v *visit) forward(w http.ResponseWriter, next caddyhttp.Handler) error {
 	v.hideTicket()
+	back := v.wayBack()
+	if back != "" {
+		v.timing, next = nil, redirectTo(back)
+	}
 	err := next.ServeHTTP(newResponseWriter(w, v), v.req.hidePass(v.query))
 	if !v.responded { // Caddy then writes the response itself, and not through our writer
 		v.beforeResponse(w.Header(), statusOf(err))

@@ -23,7 +23,7 @@ export const offerToSend = (text) => {
 
 /** @param {string} status */
 export const tellOfForm = (status) => {
-  if (!unsent) return;
+  if (!unsent) return location.search.includes("wr_unsent=1&") && say("form", notices.unsent);
   if (status === "admitted") offerToSend(notices.turn + " " + notices.unsent);
   else if (["closed", "blocked", "missed"].includes(status)) say("form", notices.unsent);
   else say("form", notices.unsent + " " + notices.stay);

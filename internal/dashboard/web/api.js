@@ -24,6 +24,7 @@
  * @property {number} [would_admit]
  * @property {number} [would_queue]
  * @property {boolean} [saturated]
+ * @property {{request: string, count: number}[]} [bypass_candidates]
  * @property {string[]} [warnings]
  * @property {{up: boolean, busy: boolean, on_store_error: "open" | "closed" | "share", error?: string,
  *   nodes: number, warnings: string[]}} [store]

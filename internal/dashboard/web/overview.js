@@ -59,6 +59,7 @@ function card(context, name) {
   const alerts = h("div", { class: "warnings", role: "status" });
   const figures = h("dl", { class: "figures" });
   const facts = h("p", { class: "soft facts" });
+  const callers = h("div", { class: "callers" });
   const history = charts(context, name);
   const element = h(
     "section",
@@ -66,6 +67,7 @@ function card(context, name) {
     h("header", { class: "row" }, h("h2", {}, name), state, adviceBadge(context, name), gate),
     alerts,
     h("div", { class: "readings" }, figures, history.element),
+    callers,
     h("footer", { class: "row" }, facts, links),
   );
 
@@ -81,6 +83,7 @@ function card(context, name) {
         h("div", {}, h("dt", {}, label), h("dd", { "data-figure": label }, value), h("dd", { class: "soft" }, note)),
       ),
     );
+    redraw(callers, status.bypass_candidates ?? [], () => bypassCandidates(status));
     facts.textContent = [
       `Capacity ${number(status.capacity)}`,
       status.surge > 0 && `Surge ${number(status.surge)} a minute`,
@@ -98,6 +101,15 @@ function card(context, name) {
     ]);
   };
   return { element, update };
+}
+
+/** @param {Status} status */
+function bypassCandidates({ bypass_candidates: candidates }) {
+  if (!candidates?.length) return [];
+  return [
+    h("p", { class: "soft" }, "Requests from clients that are not browsers, which may need a bypass:"),
+    h("ul", {}, ...candidates.map(({ request, count }) => h("li", {}, h("code", {}, request), ` × ${number(count)}`))),
+  ];
 }
 
 /** @type {(status: Status) => [label: string, value: string, note: string][]} */
