@@ -121,15 +121,15 @@ func TestPageIsLiveUnderAServiceWorkerAndAStrictPolicy(t *testing.T) {
 	s.cli(0, "remove --revoke "+s.list("inside").Rows[0].ID)
 	s.insider().enters().wantHeader("Content-Security-Policy", "default-src 'self'")
 
-	problems := b.problems("429")
+	problems := b.problems("429", "'data:,'") // the policy blocks the icon of the backend's own pages
 	b.open(s.url + "/next#part")
 	b.sees(inLine)
 	b.reads("getComputedStyle(document.body).display + document.documentElement.dataset.wrScript", "flex1")
 	wantEqual(t, "told of cookies", strings.Contains(b.text(), "ookies"), false)
+	wantEqual(t, "problems", problems.String(), "")
 	s.admitWaiter()
 	b.sees(onTheSite)
 	wantEqual(t, "address", b.read("location"), s.url+"/next#part")
-	wantEqual(t, "violations", strings.Count(problems.String(), "Content Security Policy"), 0)
 }
 
 func TestShopInAnotherSitesFrameTakesOneSeat(t *testing.T) {

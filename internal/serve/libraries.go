@@ -33,7 +33,7 @@ func (v *visit) handOver(d *draft, out http.Header) bool {
 	}
 	isLink := isGetOrHead(&asked) && !isFragment
 	if !isLink {
-		address = detour(&asked, v.handler.Room.Name())
+		address = detour(r, &asked, v.handler.Room.Name())
 	}
 
 	switch {
@@ -57,12 +57,13 @@ func (v *visit) handOver(d *draft, out http.Header) bool {
 }
 
 // detour returns the address at which to wait, before going back to the page that made the request.
-func detour(asked *http.Request, room string) string {
+func detour(r, asked *http.Request, room string) string {
 	back := "/"
 	for _, name := range [...]string{"Referer", "Hx-Current-Url"} { // the second also has the #fragment
-		from, err := url.Parse(header(asked, name))
+		from, err := url.Parse(header(r, name))
 		if err == nil && from.Path != "" {
-			back = (&url.URL{Path: from.Path, RawPath: from.RawPath, RawQuery: from.RawQuery, Fragment: from.Fragment}).String()
+			from.Scheme, from.User, from.Host = "", nil, ""
+			back = from.String()
 		}
 	}
 	address := asked.URL.EscapedPath() + "?"

@@ -39,7 +39,7 @@ func (req request) client() ticket.Client {
 	return ticket.Client{Address: address, UserAgent: header(req.Request, "User-Agent")}
 }
 
-// original is the visitor's own request, whatever has been rewritten since.
+// original is the visitor's own request, whatever has been rewritten since. It has no headers.
 func original(r *http.Request) http.Request {
 	asked, _ := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	return asked
