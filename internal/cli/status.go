@@ -62,7 +62,8 @@ func (in *invocation) printBypassCandidates(s observe.Status) {
 	if s.Rehearsal == nil || len(s.BypassCandidates) == 0 {
 		return
 	}
-	fmt.Fprintf(in.OutOrStdout(), "\nRequests to %s from clients that are not browsers, which may need a bypass:\n", s.Name)
+	fmt.Fprintf(in.OutOrStdout(),
+		"\nRequests to %s from clients that are not browsers, which may need a bypass:\n", s.Name)
 	var rows [][]any
 	for _, candidate := range s.BypassCandidates {
 		rows = append(rows, []any{candidate.Count, candidate.Request})
