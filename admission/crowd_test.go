@@ -222,7 +222,7 @@ func (c *crowd) pocket(p *person) time.Duration {
 	}
 	if c.random.Float64() < 0.3 {
 		p.ticket.Claim = p.key
-		p.ticket.Claim.ID, p.ticket.Claim.PlaceUntil = NewRelative(p.key.ID), 0
+		p.ticket.Claim.ID, p.ticket.Claim.PlaceUntil = Relative(p.key.ID, c.newID()), 0
 	}
 	return min(c.around(5*time.Minute), 55*time.Minute)
 }

@@ -1,17 +1,16 @@
 package admission
 
 import (
-	"crypto/rand"
+	"crypto/sha256"
 	"encoding/binary"
-	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
 // A waiter can reclaim a place that was abandoned, or whose ticket is tied to an address that the waiter
 // has left. The place then moves to an identity that only the new ticket has, and the tables note which
-// identity holds it, so that all other tickets for it are void. That note is one row of the voided table
-// for each place, however often it moves.
+// identity holds it, so that all other tickets for it are void. Once the place has led to a seat or was
+// revoked, the note says that nobody does. It is one row of the voided table for each place.
 //
 // The identities that a place moves through are a family: they share their first eight bytes.
 
@@ -26,10 +25,12 @@ func NewIdentity() ID {
 	return id
 }
 
-// NewRelative returns a new identity of the same family.
-func NewRelative(id ID) ID {
+// Relative returns the identity that a family has at one client, given a secret pseudonym of that client.
+// It is always the same, so a client that repeats a request finds whatever the first one gave it.
+func Relative(id, client ID) ID {
+	hash := sha256.Sum256(append(client[:], id[:8]...))
 	copy(id[8:], familyMark[:])
-	rand.Read(id[12:])
+	copy(id[12:], hash[:])
 	id[12] |= 0x80 // never the first
 	return id
 }
@@ -48,21 +49,47 @@ func AreRelatives(a, b ID) bool { return [8]byte(a[:]) == [8]byte(b[:]) }
 // reclaims reports whether the request brings the key to a place.
 func (r *Request) reclaims() bool { return r.Formerly != ID{} }
 
-// placeLife is the longest that a ticket or a key can bring a place back, with the grace of tickets from lost tables.
-func (r *Rules) placeLife() time.Duration { return max(r.AbandonAfter*3/2, r.ReclaimWithin) }
+// nobody is the note on a place that is used up.
+const nobody Time = -1
 
 // holderKey names the note of who holds a place. The note's Since is the rest of that identity.
-func holderKey(claim *Claim) ID {
-	key := claim.ID
-	binary.BigEndian.PutUint64(key[8:], uint64(claim.Joined))
-	return key
+func holderKey(id ID, joined Time) ID {
+	binary.BigEndian.PutUint64(id[8:], uint64(joined))
+	return id
 }
 
-// holderLocked returns the identity that has the claim's place, if that has ever moved.
+func (m *Memory) noteLocked(id ID, joined, holder Time) {
+	keysLapse := m.now.Add(m.rules.ReclaimWithin)
+	m.voidLocked(holderKey(id, joined), holder, max(keysLapse, m.placesLapseLocked()))
+}
+
+func (m *Memory) noteHolderLocked(claim *Claim) {
+	m.noteLocked(claim.ID, claim.Joined, Time(binary.BigEndian.Uint64(claim.ID[8:])))
+}
+
+// useUpPlaceLocked makes the keys to a place worthless.
+func (m *Memory) useUpPlaceLocked(id ID, joined Time) {
+	if m.rules.ReclaimWithin > 0 {
+		m.noteLocked(id, joined, nobody)
+	}
+}
+
+// restoredPlaceLocked makes the row that a place ticket vouches for. If the place had moved in
+// lost tables, the note is made again too, or each ticket that it has had would bring it back.
+func (m *Memory) restoredPlaceLocked(claim *Claim) placeRow {
+	if claim.Epoch != m.epoch && claim.ID != FirstOfFamily(claim.ID) {
+		m.noteHolderLocked(claim)
+	}
+	return newPlace(claim.ID, claim.Joined)
+}
+
+// holderLocked returns the identity that has the claim's place, if there is a note. It is zero for nobody.
 func (m *Memory) holderLocked(claim *Claim) (holder ID, moved bool) {
-	note, moved := m.voided.Get(holderKey(claim))
-	holder = claim.ID
-	binary.BigEndian.PutUint64(holder[8:], uint64(note.Since))
+	note, moved := m.voided.Get(holderKey(claim.ID, claim.Joined))
+	if note.Since != nobody {
+		holder = claim.ID
+		binary.BigEndian.PutUint64(holder[8:], uint64(note.Since))
+	}
 	return holder, moved
 }
 
@@ -87,7 +114,7 @@ func (m *Memory) reclaimLocked(req *Request) bool {
 	}
 	turn, seated := m.seats.Get(holder)
 	seated = seated && turn.Value.joined == claim.Joined
-	if seated && turn.State == inside || m.isVoidLocked(holder, claim) {
+	if holder == (ID{}) || seated && turn.State == inside || m.isVoidLocked(holder, claim) {
 		return false
 	}
 
@@ -109,7 +136,7 @@ func (m *Memory) reclaimLocked(req *Request) bool {
 		delete(m.passOf, holder)
 		m.passOf[claim.ID] = pass
 	}
-	m.voidLocked(holderKey(claim), Time(binary.BigEndian.Uint64(claim.ID[8:])), m.placesLapseLocked())
+	m.noteHolderLocked(claim)
 	return true
 }
 

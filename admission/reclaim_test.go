@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
 func reclaimable(r *Rules) { r.ReclaimWithin = time.Hour }
@@ -13,7 +14,7 @@ func reclaimable(r *Rules) { r.ReclaimWithin = time.Hour }
 func (v *visitor) roams() *visitor {
 	moved := v.copy()
 	moved.request.Formerly = v.id()
-	moved.request.Claim.ID, moved.request.Claim.PlaceUntil = NewRelative(v.id()), 0
+	moved.request.Claim.ID, moved.request.Claim.PlaceUntil = Relative(v.id(), table.NewID()), 0
 	moved.request.Pass = Pass{}
 	return moved
 }
@@ -116,4 +117,59 @@ func TestLineIsRestoringForAsLongAsWaitersMayComeBack(t *testing.T) {
 	if after := waiter.ask(Poll); before.Restoring || !during.Restoring || after.Restoring {
 		t.Errorf("restoring: %v, %v, %v", before.Restoring, during.Restoring, after.Restoring)
 	}
+}
+
+func TestTicketsThatAPlaceHasHadDoNotMultiplyItInLostTables(t *testing.T) {
+	s := newStory(t, 1, reclaimable, func(r *Rules) { r.Gate = GatePaused })
+	waiter := s.visitor()
+	waiter.gets(Paused)
+	waiter.gets(Paused)
+	var saved []*visitor
+	for range 10 {
+		moved := waiter.roams()
+		moved.gets(Paused)
+		moved.request.Formerly = ID{}
+		saved = append(saved, moved)
+	}
+	s.restart()
+	senior := 0
+	for _, ticket := range saved {
+		if ticket.gets(Paused).Claim.Joined == waiter.request.Claim.Joined {
+			senior++
+		}
+	}
+	if senior != 1 {
+		t.Errorf("%d have the place", senior)
+	}
+}
+
+func TestSavedFirstTicketDoesNotDoubleAPlaceThatHasMoved(t *testing.T) {
+	s := newStory(t, 1, reclaimable)
+	s.insider()
+	s.setGate(GateReleased)
+	saved := s.visitor()
+	saved.enters()
+	s.setGate(GateClosed)
+	s.configure(func(r *Rules) { r.Gate, r.OpensAt = GateNormal, s.now.Add(time.Minute) })
+	waiter := saved.copy()
+	joined := waiter.gets(NotOpen).Claim.Joined
+	waiter.roams().gets(NotOpen)
+	if saved.gets(NotOpen).Claim.Joined == joined {
+		t.Error("the saved ticket has the place too")
+	}
+}
+
+// As when a node that was cut off from its store has gone on serving an insider.
+func TestSeatThatWasStillInUseComesBackLongAfterItsPlaceWasUsed(t *testing.T) {
+	s := newStory(t, 1, reclaimable)
+	s.setGate(GatePaused)
+	insider := s.visitor()
+	insider.gets(Paused)
+	insider.gets(Paused)
+	s.setGate(GateNormal)
+	insider.enters()
+	s.elapse(8 * time.Minute)
+	insider.request.Claim.Issued, insider.request.Claim.SeatUntil = s.now, s.now.Add(time.Minute)
+	s.setGate(GatePaused)
+	insider.enters()
 }

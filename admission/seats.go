@@ -55,6 +55,7 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	// Any place is out of date: the tables that gave this seat knew more than these do.
 	m.queue.Delete(claim.ID)
 	delete(m.passOf, claim.ID)
+	m.useUpPlaceLocked(claim.ID, claim.Joined)
 	if claim.Epoch != m.epoch {
 		m.hold.restored.add(m.now)
 		m.hold.reserved = m.reservedLocked(m.now).claimedBy(claim)
@@ -71,8 +72,8 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 	}
 }
 
-// placesLapseLocked is when every ticket and key to a place so far has lapsed.
-func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.placeLife()) }
+// placesLapseLocked is when every place ticket so far has lapsed, with the grace of those from lost tables.
+func (m *Memory) placesLapseLocked() Time { return m.now.Add(m.rules.AbandonAfter * 3 / 2) }
 
 // useSeatLocked admits a ticket's holder to a seat that is theirs, and stores the row.
 func (m *Memory) useSeatLocked(row seatRow, req *Request) Verdict {
@@ -82,6 +83,7 @@ func (m *Memory) useSeatLocked(row seatRow, req *Request) Verdict {
 		m.enterLocked(&row)
 		seat.ticketsLapse = m.placesLapseLocked()
 		delete(m.passOf, row.ID)
+		m.useUpPlaceLocked(row.ID, seat.joined)
 	}
 	if req.HasTicket {
 		if seat.cookie == overCookielessLimit && !seat.leaving {

@@ -59,9 +59,15 @@ func (m *Memory) endStayLocked(row seatRow) {
 	if row.Value.cookie != overCookielessLimit {
 		m.flow.seatFreed(row.At.Sub(row.Since), &m.rules)
 	}
+	lapse := row.Value.ticketsLapse
+	// After a crash, the grace would bring back a seat that someone else has by then. The store has
+	// no such rule: its record of what is void is lost together with its tables.
+	if row.Value.cookie == cookieSeen && row.At != row.Value.extendedUntil {
+		lapse = max(lapse, row.At.Add(m.rules.IdleTimeout/2))
+	}
 	m.stopAwaitingCookieLocked(&row.Value)
-	if row.Value.ticketsLapse > m.now {
-		m.voidLocked(row.ID, row.Value.joined, row.Value.ticketsLapse)
+	if lapse > m.now {
+		m.voidLocked(row.ID, row.Value.joined, lapse)
 	}
 }
 
@@ -84,6 +90,7 @@ func (m *Memory) RemoveSeats(now Time, ids []ID, revoke bool) ([]bool, error) {
 		if revoke || row.Value.leaving {
 			m.cutShortLocked(&row, m.now)
 			m.voidLocked(id, row.Value.joined, row.Value.ticketsLapse)
+			m.useUpPlaceLocked(id, row.Value.joined)
 		}
 		m.stopAwaitingCookieLocked(&row.Value)
 		m.advanceLocked(now, tuning.VisitBatch)
@@ -102,6 +109,7 @@ func (m *Memory) RemoveWaiters(now Time, ids []ID, revoke bool) ([]bool, error) 
 		delete(m.passOf, id)
 		if revoke {
 			m.voidLocked(id, row.Value.joined, m.placesLapseLocked())
+			m.useUpPlaceLocked(id, row.Value.joined)
 		}
 		return true
 	}), nil

@@ -60,7 +60,7 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 	case queued:
 		return m.checkInLocked(place, req)
 	case forPlace && claim.hadPlace(), req.reclaims():
-		return m.checkInLocked(newPlace(claim.ID, claim.Joined), req)
+		return m.checkInLocked(m.restoredPlaceLocked(claim), req)
 	case forPlace:
 		return m.joinLocked(claim.seniority(m.now, &m.rules), req)
 	case m.hasSpareSeatLocked(req.Address):
@@ -78,8 +78,11 @@ func (m *Memory) ticketGoodForLocked(req *Request) (forSeat, forPlace bool) {
 		return false, false
 	}
 	forSeat, forPlace = claim.goodFor(m.now, &m.rules, claim.Epoch != m.epoch)
-	forPlace = forPlace && !m.hasMovedAwayLocked(claim)
-	if forSeat && !claim.HadRow && !m.rules.honoursFirstTicket(m.now, m.lateSeatsLocked(req.Address)) {
+	isFirstTicket := forSeat && !claim.HadRow
+	if (forPlace || isFirstTicket) && m.hasMovedAwayLocked(claim) {
+		return forSeat && claim.HadRow, false
+	}
+	if isFirstTicket && !m.rules.honoursFirstTicket(m.now, m.lateSeatsLocked(req.Address)) {
 		return false, true
 	}
 	return forSeat, forPlace

@@ -76,3 +76,16 @@ func TestLineThatIsBeingRestoredGivesNoFigures(t *testing.T) {
 	eventually(t, "the figures", func() bool { return !h.line[1].pollWith(h.url, "").Restoring })
 	h.line[1].waitsAt(2)
 }
+
+func TestKeyHidesNoRequestToTheSiteFromTheLog(t *testing.T) {
+	s := serve(t, site(oneSeat+"; bypass /free", "log"))
+	c := s.client("Waiting-Room-Key: any")
+	c.get("/inside").wantStatus(http.StatusOK)
+	c.get("/free", asPoll).wantStatus(http.StatusOK)
+	eventually(t, "both in the log", func() bool { return s.logged(`"uri":"/inside"`) == 1 && s.logged(`"uri":"/free"`) == 1 })
+}
+
+func TestPageThatIsFetchedWithoutACookieIsKeptByNoCache(t *testing.T) {
+	page := serve(t, site(oneSeat)).client().get("/", "Sec-Fetch-Dest: manifest").wantStatus(http.StatusOK)
+	wantContains(t, page.Header.Get("Cache-Control"), "private")
+}

@@ -52,7 +52,11 @@ func (k *Keeper) Overlapping() bool { return k.overlapping.Load() }
 
 func (k *Keeper) run() {
 	defer close(k.stopped)
-	var lastRound admission.Time
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go k.prune(ctx, k.setup.Load())
+
+	var nextRound, nextVoided admission.Time
 	for rest := time.Duration(0); ; {
 		select {
 		case <-k.stop:
@@ -61,18 +65,21 @@ func (k *Keeper) run() {
 		}
 		setup, began := k.setup.Load(), clock.Now()
 		record := recordOf(k.runner.Census(), setup.Listeners)
-		rest = max(lookInterval, restFactor*clock.Now().Sub(began))
+		counted := clock.Now()
+		rest = max(lookInterval, restFactor*counted.Sub(began))
 
-		roundIsDue := began.Sub(lastRound) >= writeInterval
 		hasGrown := float64(record.inside()) > (1+growthShare)*float64(k.written.inside)
-		if roundIsDue {
-			lastRound = began
-			voided := k.runner.Voided()
-			rest = max(rest, restFactor*clock.Now().Sub(began))
+		voided := k.written.voided
+		if began >= nextRound && began >= nextVoided {
+			voided = k.runner.Voided()
+			nextVoided = counted.Add(restFactor * clock.Now().Sub(counted))
+		}
+		if began >= nextRound {
+			nextRound = began.Add(writeInterval)
 			k.keep(setup, &record, voided)
 			k.watchOthers(setup)
 		} else if hasGrown && !k.written.failing {
-			k.keep(setup, &record, k.written.voided)
+			k.keep(setup, &record, voided)
 		}
 	}
 }
@@ -120,17 +127,18 @@ func (k *Keeper) watchOthers(setup *Setup) {
 		k.overlapping.Store(false)
 		return
 	}
-	runs, err := k.otherRuns(context.Background(), setup, false)
+	ctx := context.Background()
+	runs, err := k.ourRuns(ctx, setup)
 	if err != nil {
 		return // keep has logged that storage fails
 	}
 	overlapping := false
 	for _, run := range runs {
-		if !run.isOurs || run.At <= k.inherited[run.files.census.Key] {
+		if run.At <= k.inherited[run.files.census.Key] {
 			continue
 		}
 		if run.Stopped || clock.Now().Sub(run.At) > silence {
-			k.inherit(setup, &run)
+			k.inherit(ctx, setup, &run)
 		} else {
 			overlapping = true
 			k.runner.Recover(run.census())

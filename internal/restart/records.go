@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
 )
 
@@ -88,34 +90,59 @@ var binaryFormat = records.Format[binaryRecord]{Version: 1, Binary: func(r *bina
 type otherRun struct {
 	files runFiles
 	censusRecord
-	// isOurs says that it served the same visitors: on this machine, and on one of the same addresses.
-	// Other Caddys may share the storage, and have a room of the same name.
-	isOurs bool
 }
 
-// otherRuns reads their censuses. With all, it also reads those of other machines.
-func (k *Keeper) otherRuns(ctx context.Context, setup *Setup, all bool) ([]otherRun, error) {
-	keys, err := records.List(ctx, setup.Storage, k.folder)
-	if err != nil {
-		return nil, err
+// otherRuns yields the runs on this machine, or those on all others. It ends after an error.
+func (k *Keeper) otherRuns(ctx context.Context, setup *Setup, onThisMachine bool) iter.Seq2[otherRun, error] {
+	return func(yield func(otherRun, error) bool) {
+		keys, err := records.List(ctx, setup.Storage, k.folder)
+		for _, key := range keys {
+			base, isCensus := strings.CutSuffix(key, censusSuffix)
+			isHere := strings.HasPrefix(path.Base(key), setup.Instance+".")
+			if !isCensus || key == k.own.census.Key || isHere != onThisMachine {
+				continue
+			}
+			run := otherRun{files: filesOf(base)}
+			run.censusRecord, err = run.files.census.Load(ctx, setup.Storage)
+			// A damaged census reads as a very old one.
+			if errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*records.DamagedError)) {
+				err = nil
+			}
+			if err != nil {
+				break
+			}
+			if !yield(run, nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(otherRun{}, err)
+		}
 	}
-	var runs []otherRun
-	for _, key := range keys {
-		base, isCensus := strings.CutSuffix(key, censusSuffix)
-		onThisMachine := strings.HasPrefix(path.Base(key), setup.Instance+".")
-		if !isCensus || key == k.own.census.Key || !onThisMachine && !all {
-			continue
+}
+
+// ourRuns are those that served the same visitors: on this machine, and on one of the same
+// addresses. Other Caddys may share the storage, and have a room of the same name.
+func (k *Keeper) ourRuns(ctx context.Context, setup *Setup) (runs []otherRun, _ error) {
+	isOurAddress := func(address string) bool { return slices.Contains(setup.Listeners, address) }
+	for run, err := range k.otherRuns(ctx, setup, true) {
+		if err != nil {
+			return runs, err
 		}
-		run := otherRun{files: filesOf(base)}
-		run.censusRecord, err = run.files.census.Load(ctx, setup.Storage)
-		// A damaged census reads as a very old one, and so is deleted.
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.As(err, new(*records.DamagedError)) {
-			return nil, err
+		if slices.ContainsFunc(run.Listeners, isOurAddress) {
+			runs = append(runs, run)
 		}
-		run.isOurs = onThisMachine && slices.ContainsFunc(run.Listeners, func(address string) bool {
-			return slices.Contains(setup.Listeners, address)
-		})
-		runs = append(runs, run)
 	}
 	return runs, nil
+}
+
+// prune deletes the records that nobody has taken for long. It gives up when ctx ends, and a later start goes on.
+func (k *Keeper) prune(ctx context.Context, setup *Setup) {
+	for _, onThisMachine := range []bool{true, false} {
+		for run, err := range k.otherRuns(ctx, setup, onThisMachine) {
+			if err == nil && clock.Now().Sub(run.At) > keepOthers {
+				_ = run.files.delete(ctx, setup.Storage) // it does no harm if it stays
+			}
+		}
+	}
 }

@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	// transferTimeout is how long storage may take to load or save whole tables.
+	// transferTimeout is how long storage may take over all that a start loads, or a stop saves.
 	transferTimeout = 8 * time.Second
-	// keepOthers is how long the records of other machines stay, if nothing takes them.
+	// keepOthers is how long records stay that no start takes.
 	keepOthers = 30 * 24 * time.Hour
 )
 
@@ -82,34 +82,32 @@ func Start(room string, runner *tables.Runner, setup Setup) *Keeper {
 func (k *Keeper) Configure(setup Setup) { k.setup.Store(&setup) }
 
 func (k *Keeper) takeOver(setup *Setup) {
-	runs, err := k.otherRuns(context.Background(), setup, true)
+	ctx, cancel := context.WithTimeout(context.Background(), transferTimeout)
+	defer cancel()
+	runs, err := k.ourRuns(ctx, setup)
 	if err != nil {
 		setup.Log.Error("cannot read what the room's last run has left, so tickets alone will rebuild it", zap.Error(err))
 	}
 	var latest *otherRun
 	for i, run := range runs {
-		if run.isOurs || clock.Now().Sub(run.At) > keepOthers {
-			k.obsolete = append(k.obsolete, run.files)
-		}
-		if run.isOurs && (latest == nil || run.At > latest.At) {
+		k.obsolete = append(k.obsolete, run.files)
+		if latest == nil || run.At > latest.At {
 			latest = &runs[i]
 		}
 	}
 	// The tables of any earlier run are out of date, since another has served visitors after it.
-	resumed := latest != nil && latest.Stopped && !setup.HasStore && k.resume(setup, latest)
+	resumed := latest != nil && latest.Stopped && !setup.HasStore && k.resume(ctx, setup, latest)
 	for _, run := range runs {
 		if resumed {
 			k.inherited[run.files.census.Key] = run.At
-		} else if run.isOurs {
-			k.inherit(setup, &run)
+		} else {
+			k.inherit(ctx, setup, &run)
 		}
 	}
 }
 
 // resume reports whether the runner has the run's whole tables now.
-func (k *Keeper) resume(setup *Setup, run *otherRun) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), transferTimeout)
-	defer cancel()
+func (k *Keeper) resume(ctx context.Context, setup *Setup, run *otherRun) bool {
 	began := clock.Now()
 	saved, err := run.files.tables.Take(ctx, setup.Storage)
 	if err == nil {
@@ -127,10 +125,10 @@ func (k *Keeper) resume(setup *Setup, run *otherRun) bool {
 }
 
 // inherit reserves the seats of a run whose tables are lost, and keeps void what was void there.
-func (k *Keeper) inherit(setup *Setup, run *otherRun) {
+func (k *Keeper) inherit(ctx context.Context, setup *Setup, run *otherRun) {
 	k.inherited[run.files.census.Key] = run.At
 	k.runner.Recover(run.census())
-	voided, err := run.files.voided.Load(context.Background(), setup.Storage)
+	voided, err := run.files.voided.Load(ctx, setup.Storage)
 	if err == nil {
 		err = k.runner.Void(run.At, voided.data)
 	}

@@ -49,7 +49,7 @@ func (s *state) prefersKey(who *credentials) bool {
 }
 
 // reclaiming returns the visitor as the holder of the key's place, under an identity that only this client has.
-func (s *state) reclaiming(who *credentials) *credentials {
+func (s *state) reclaiming(visitor *Visitor, who *credentials) *credentials {
 	as, key, held := *who, &who.key.Claim, &who.ticket.Claim
 	as.hasTicket, as.formerly = true, key.ID
 	isRelative := who.hasTicket && admission.AreRelatives(held.ID, key.ID)
@@ -60,7 +60,7 @@ func (s *state) reclaiming(who *credentials) *credentials {
 		claim.ID, claim.PlaceUntil = held.ID, 0 // without the tables' word, this claim is good for nothing
 	}
 	if !isRelative {
-		claim.ID = admission.NewRelative(key.ID)
+		claim.ID = admission.Relative(key.ID, s.signer.Pseudonym("", visitor.Client))
 	}
 	if as.pass.Expires == 0 {
 		as.pass = who.key.Pass

@@ -272,3 +272,14 @@ func TestWaitGrowsWithTheShareOfSleepers(t *testing.T) {
 		}
 	})
 }
+
+func TestLostReplyAtTheTurnCostsNothing(t *testing.T) {
+	withLine(t, "", func(p *phone, _ func(time.Duration)) {
+		_, _ = p.room.Live.SetGate("a test", "normal", nil)
+		p.network++
+		unanswered := &phone{crowd: p.crowd, network: p.network, jar: map[string]string{}, key: p.key}
+		if first, again := unanswered.ask(admission.Poll), p.ask(admission.Poll); !first.Entered || again.Claim.ID != first.Claim.ID || again.Outcome != admission.Admitted {
+			p.Errorf("first %+v, and then %+v", first, again)
+		}
+	})
+}

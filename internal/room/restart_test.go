@@ -1,7 +1,9 @@
 package room
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/records/recordstest"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
@@ -268,6 +271,48 @@ func TestVersion1RunRecordsOpen(t *testing.T) {
 		census := o.room.runner.Census()
 		if len(census.Seats) != 1 || census.Seats[0].Count != 2 || len(o.room.runner.Voided()) == 0 {
 			o.Errorf("got %+v", census)
+		}
+	})
+}
+
+func TestSeatThatExpiredBeforeACrashStaysGone(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		c := &crowd{operator: o}
+		c.load("mode active capacity 1")
+		idle := c.arrive("")
+		c.elapse(5*time.Minute + 20*time.Second)
+		next := c.arrive("")
+		c.elapse(3 * time.Second)
+		c.crash()
+		c.load("mode active capacity 1")
+		if gone, back := c.room.Visit(idle).Outcome, c.room.Visit(next).Outcome; gone != admission.Waiting || back != admission.Admitted {
+			c.Errorf("the expired seat: %s; its successor: %s", gone, back)
+		}
+	})
+}
+
+// slowForOthers takes its time over the records of other machines.
+type slowForOthers struct{ *recordstest.Storage }
+
+func (s slowForOthers) Load(ctx context.Context, key string) ([]byte, error) {
+	if strings.Contains(key, "/other") {
+		<-time.After(50 * time.Millisecond)
+	}
+	return s.Storage.Load(ctx, key)
+}
+
+func TestOtherMachinesOldRecordsDelayNoStartAndAreDeleted(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		c := &crowd{operator: o}
+		for i := range 20 {
+			c.storage.Put(fmt.Sprintf("waiting_room/shop/runs/other%d.RUN.census.json", i), []byte(`{"version":1,"at":1}`))
+		}
+		began := time.Now()
+		c.room.Apply(configOf(twoSeats), Host{Storage: slowForOthers{c.storage}, Log: zap.NewNop(), Instance: "this"})
+		took := time.Since(began)
+		c.elapse(5 * time.Second)
+		if took != 0 || len(c.kept("")) != 0 {
+			c.Errorf("the start took %v, and left %q", took, c.kept(""))
 		}
 	})
 }

@@ -113,7 +113,8 @@ func (s *state) freeSlot(visitor *Visitor) string {
 	}).name
 }
 
-// worthOf ranks a ticket: nothing, a first contact, a place, a seat. A row can outlast its ticket by half as long again.
+// worthOf ranks a ticket: nothing, a first contact, a place, a seat.
+// A row can outlast its ticket by half as long again.
 func (s *state) worthOf(claim *admission.Claim) int {
 	until := max(claim.SeatUntil, claim.PlaceUntil)
 	switch {

@@ -71,7 +71,7 @@ func trimPass(text string) string {
 func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision Decision) {
 	now := clock.Now()
 	if s.prefersKey(who) {
-		holder := s.reclaiming(who)
+		holder := s.reclaiming(visitor, who)
 		decision.Verdict = s.ask(now, visitor, holder)
 		if decision.PlaceIsGone {
 			who.keyLoss = lostUsed
@@ -172,7 +172,11 @@ func (s *state) reissue(visitor *Visitor, who *credentials, decision *Decision) 
 		}
 		decision.Ticket = s.signer.Sign(decision.Claim, pass, visitor.Client)
 	}
-	if visitor.Purpose == admission.Poll && decision.hasPlace() && !decision.Blind && s.ReclaimWithin > 0 {
+	switch {
+	case visitor.Purpose != admission.Poll || s.ReclaimWithin == 0:
+	case decision.Blind && who.formerly != admission.ID{}:
+		decision.Key = visitor.Key // the place is still good, even if the visitor is let through meanwhile
+	case decision.hasPlace() && !decision.Blind:
 		decision.Key = s.signer.SignKey(decision.Claim, pass, s.ReclaimWithin)
 	}
 }

@@ -49,7 +49,8 @@ func original(r *http.Request) http.Request {
 const keyHeader = "Waiting-Room-Key"
 
 // hideKey keeps a request with a key out of the access log. Caddy logs headers as they
-// came, and whoever could read a key there could take its place.
+// came, and whoever could read a key there could take its place. It is only for requests that
+// the room answers itself, so that no header hides a request to the site.
 func (req request) hideKey() {
 	if req.Header[keyHeader] != nil {
 		req.vars[caddyhttp.LogSkipVar] = true

@@ -30,7 +30,6 @@ type Handler struct {
 // ServeHTTP forwards the request to the site, or answers it for the room.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	req := requestOf(r)
-	req.hideKey()
 	trail := req.trail()
 	if earlier := trail.admissionTo(h.Room); earlier != nil {
 		return h.forwardAgain(w, req, earlier, next)
@@ -64,6 +63,7 @@ func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler)
 	v.record(&visitor, &decision)
 
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
+		v.req.hideKey()
 		v.answer(w, &decision)
 		return nil
 	}

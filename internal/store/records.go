@@ -159,6 +159,7 @@ func (c *codec) request(r *request) {
 	c.id("passID", &r.Pass.ID)
 	c.time("passExpires", &r.Pass.Expires)
 	c.id("formerID", &r.Formerly)
+	c.flag("isRelative", new(r.Claim.ID != admission.FirstOfFamily(r.Claim.ID)))
 	c.flag("reclaims", new(r.Formerly != admission.ID{}))
 	c.claim(&r.Claim)
 }

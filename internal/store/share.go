@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"sync"
 	"time"
 
@@ -65,11 +66,11 @@ func (s *share) checkIn(now admission.Time, terms *shareTerms, place *admission.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.advanceLocked(now, terms)
-	if given, ok := s.seats.Get(place.ID); ok && now < given.At {
-		return given.Value, true
+	key := lineKey(place, lot)
+	if given, ok := s.seats.Get(key.ID); ok && now < given.At {
+		return given.Value, given.Value.ID == place.ID
 	}
 
-	key := lineKey(place, lot)
 	s.candidates.Put(table.Row[struct{}]{Key: key, At: now.Add(terms.memory())})
 	position := s.candidates.Through(key)
 	if s.candidates.Len() > maxCandidates {
@@ -81,7 +82,7 @@ func (s *share) checkIn(now admission.Time, terms *shareTerms, place *admission.
 	}
 
 	s.turns--
-	s.candidates.Delete(place.ID)
+	s.candidates.Delete(key.ID)
 	seat = seatTicket(now, terms.rules, place)
 	if s.seats.Len() < maxSharedSeats {
 		s.seats.Put(table.Row[admission.Claim]{Key: key, At: seat.SeatUntil, Value: seat})
@@ -115,6 +116,8 @@ func forgetDue[V any](rows *table.Table[V], now admission.Time) {
 // lineKey puts waiters in the order that the tables would. See admission.Standing.
 func lineKey(place *admission.Claim, lot admission.Time) table.Key {
 	key := table.Key{Since: place.Joined, ID: place.ID}
+	// A place that was reclaimed has had tickets under several identities, which differ only in this part.
+	binary.BigEndian.PutUint64(key.ID[8:], uint64(place.Joined))
 	if place.Standing == admission.Front {
 		key.Since = place.Joined.Add(-tuning.PassLead)
 	} else if place.Standing == admission.Drawn && lot != 0 {

@@ -52,6 +52,7 @@ export const notePlace = (answer) => {
     place.key = answer.key ?? place.key;
     if (answer.key) place.keptUntil = Date.now() + (answer.sleep_seconds ?? 0) * 1000;
   }
-  if (answer.status === "admitted") place = {};
+  // A key that comes with the turn is for later: the room has lost its store, and lets everyone through.
+  if (answer.status === "admitted" && !answer.key) place = {};
   savePlace();
 };

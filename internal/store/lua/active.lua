@@ -47,6 +47,7 @@ end
 -- Follows an operator's removal of a row.
 local function afterRemoval(row, revoke)
   call('HDEL', KEYS[COUNTS], PASS_OF .. row.id)
+  if revoke or row.leaving then useUpPlace(row.id, row.joined) end
   if not IS_SEAT[row.state] then
     if revoke then void(row.id, row.joined, placesLapse()) end
     return

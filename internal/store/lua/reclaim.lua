@@ -13,7 +13,7 @@ local function reclaim()
   local holder = movedTo() or req.formerID
   local row = get(holder)
   if row and row.joined ~= req.joined then row = nil end
-  if (row and row.state == INSIDE) or isVoid(holder) then return false end
+  if holder == '' or (row and row.state == INSIDE) or isVoid(holder) then return false end
 
   if own then delete(own) end
   if not row then departures = max(0, departures - 1) end
@@ -24,6 +24,6 @@ local function reclaim()
     call('HDEL', KEYS[COUNTS], PASS_OF .. holder)
     setCount(PASS_OF .. req.id, pass)
   end
-  keepVoided(holderKey(), req.id, placesLapse())
+  noteHolder(req.id, req.joined, req.id)
   return true
 end

@@ -36,8 +36,30 @@ end
 
 local function firstExpiry(entered) return min(entered + idleTimeout, stayEnds(entered, 0)) end
 
--- When every ticket and key to a place so far has lapsed.
-local function placesLapse() return now + max(abandonAfter * 1.5, reclaimWithin) end
+-- When every ticket for a place so far has lapsed, with its grace.
+local function placesLapse() return now + abandonAfter * 1.5 end
+
+-- Makes a pass, or an identity's tickets up to a first contact, worthless until they lapse.
+local function keepVoided(id, value, lapses)
+  size[VOIDED] = size[VOIDED] + call('ZADD', KEYS[VOIDED], 'GT', lapses, id)
+  earliest[VOIDED] = min(earliest[VOIDED], lapses)
+  if size[VOIDED] == 1 then keysNeedExpiry = true end
+  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, value)
+end
+
+local function void(id, joined, lapses) keepVoided(id, packNumber(joined), lapses) end
+
+-- Names the note of who holds a place: by the identity's family, and the first contact. See admission/reclaim.go.
+local function holderKey(id, joined) return id:sub(1, ID_SIZE - NUMBER_SIZE) .. packNumber(joined) end
+
+-- The holder is an identity, or '' for a place that is used up.
+local function noteHolder(id, joined, holder)
+  keepVoided(holderKey(id, joined), holder, max(now + reclaimWithin, placesLapse()))
+end
+
+local function useUpPlace(id, joined)
+  if reclaimWithin > 0 then noteHolder(id, joined, '') end
+end
 
 local function blankSeat(id, joined)
   return {
@@ -56,16 +78,6 @@ local function enter(row)
   row.state, row.at, row.entered, row.lastSeen = INSIDE, firstExpiry(now), now, now
   countEvent('entries')
 end
-
--- Makes a pass, or an identity's tickets up to a first contact, worthless until they lapse.
-local function keepVoided(id, value, lapses)
-  size[VOIDED] = size[VOIDED] + call('ZADD', KEYS[VOIDED], 'GT', lapses, id)
-  earliest[VOIDED] = min(earliest[VOIDED], lapses)
-  if size[VOIDED] == 1 then keysNeedExpiry = true end
-  call('HSET', KEYS[ROWS], VOID_UP_TO .. id, value)
-end
-
-local function void(id, joined, lapses) keepVoided(id, packNumber(joined), lapses) end
 
 -- Returns how many seats the request's address has had for first tickets when a newcomer would have had to wait.
 local function lateSeats()
@@ -96,6 +108,7 @@ local function restoredSeat(stalePlace)
     delete(stalePlace)
     call('HDEL', KEYS[COUNTS], PASS_OF .. req.id)
   end
+  useUpPlace(req.id, req.joined)
   if req.fromLostTables then
     countEvent('restored')
     claimReservedSeat(req.seatUntil)
@@ -158,6 +171,7 @@ local function useSeat(row)
   if entering then
     enter(row)
     row.ticketsLapse = placesLapse()
+    useUpPlace(row.id, row.joined)
     call('HDEL', KEYS[COUNTS], PASS_OF .. row.id)
   end
   if req.hasTicket then

@@ -13,11 +13,8 @@ end
 
 local function voidedValue(id) return size[VOIDED] > 0 and call('HGET', KEYS[ROWS], VOID_UP_TO .. id) end
 
--- Names the note of who holds the request's place: by the identity's family, and the first contact.
-local function holderKey() return req.id:sub(1, ID_SIZE - NUMBER_SIZE) .. packNumber(req.joined) end
-
--- Returns the identity that has the request's place, if that has ever moved.
-local function movedTo() return voidedValue(holderKey()) end
+-- Returns the identity that has the request's place, if there is a note. It is '' for nobody.
+local function movedTo() return voidedValue(holderKey(req.id, req.joined)) end
 
 -- Whether what the request's ticket says is void for an identity.
 local function isVoid(id)
@@ -41,8 +38,12 @@ local function lookUpVisitor()
   if isWaiter and req.seatGoodUntil == 0 and not req.fromLostTables then return row, false, false end
   if isVoid(req.id) then return row, false, false end
   local forSeat = now < min(req.seatGoodUntil, stayEnds(req.entered, req.extendedUntil))
-  local forPlace = now < req.placeGoodUntil and (movedTo() or req.id) == req.id
-  if forSeat and not req.hadRow and not honoursFirstTicket() then forSeat, forPlace = false, true end
+  local forPlace = now < req.placeGoodUntil
+  local isFirstTicket = forSeat and not req.hadRow
+  if (forPlace or isFirstTicket) and (movedTo() or req.id) ~= req.id then
+    forSeat, forPlace, isFirstTicket = forSeat and req.hadRow, false, false
+  end
+  if isFirstTicket and not honoursFirstTicket() then forSeat, forPlace = false, true end
   if req.fromLostTables and req.crowded and (forSeat or forPlace) then recoverFrom(req.epoch) end
   return row, forSeat, forPlace
 end

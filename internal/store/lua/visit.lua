@@ -207,6 +207,8 @@ local function decide()
   elseif row then
     checkIn(row)
   elseif req.reclaims or (forPlace and req.hadRow and req.seatUntil == 0) then
+    -- If the place had moved in lost tables, the note is made again too.
+    if req.fromLostTables and req.isRelative then noteHolder(req.id, req.joined, req.id) end
     checkIn(newPlace(req.joined))
   elseif forPlace then
     local isStale = joinsPerIP > 0 and req.issued < now - JOIN_WINDOW
