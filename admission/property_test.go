@@ -46,13 +46,14 @@ func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), 
 		}
 		before := v.request.Claim
 		purpose := oneOf(rt, "purpose", Browse, Poll, Prefetch, Browse, Poll, Leave, Extend, Anonymous)
-		if v.request.Formerly != (ID{}) {
+		switch {
+		case v.request.Formerly != (ID{}):
 			v.ask(Poll)
-		} else if purpose == Anonymous {
+		case purpose == Anonymous:
 			s.visitor().ask(purpose)
-		} else if purpose.Amends() {
+		case purpose.Amends():
 			v.amend(purpose, oneOf(rt, "keep", 30*time.Second, 3*time.Minute))
-		} else {
+		default:
 			v.ask(purpose)
 		}
 		if v.request.Claim != before {
