@@ -20,6 +20,10 @@ type trail struct {
 	key     string
 	// cookiesSet are the Set-Cookie headers of the rooms themselves.
 	cookiesSet []string
+
+	// Most requests meet one room, which these let cost one allocation.
+	first     visit
+	firstOnly [1]*visit
 }
 
 // trail returns the request's, and begins it at the first room.
@@ -27,6 +31,7 @@ func (req request) trail() *trail {
 	t, begun := req.vars[trailVar].(*trail)
 	if !begun {
 		t = &trail{cookies: req.Header["Cookie"], key: header(req.Request, keyHeader)}
+		t.visits = t.firstOnly[:0]
 		req.vars[trailVar] = t
 		req.replacer.Map(t.placeholder)
 	}
@@ -34,7 +39,11 @@ func (req request) trail() *trail {
 }
 
 func (t *trail) add(h *Handler, req request) *visit {
-	v := &visit{handler: h, req: req, trail: t}
+	v := &t.first
+	if len(t.visits) > 0 {
+		v = new(visit)
+	}
+	v.handler, v.req, v.trail = h, req, t
 	v.query, v.pass = cutPass(req.URL.RawQuery)
 	if v.pass == "" && len(t.visits) > 0 {
 		v.pass = t.visits[0].pass // the first room has taken it out of the URL

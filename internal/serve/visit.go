@@ -30,8 +30,10 @@ type visit struct {
 	// isPrefetch says that the visitor has not asked for the page yet, so it ends no stay and extends none.
 	isPrefetch bool
 
-	ownCookies   room.CookieNames
-	otherCookies [1]string // saves the usual request an allocation
+	ownCookies room.CookieNames
+	// Being here saves these an allocation each.
+	otherCookies [1]string
+	writer       responseWriter
 
 	// These are acted on when the site's response begins, which sets responded.
 	cookieName, ticket string

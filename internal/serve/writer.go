@@ -14,7 +14,8 @@ type responseWriter struct {
 }
 
 func newResponseWriter(w http.ResponseWriter, v *visit) *responseWriter {
-	return &responseWriter{caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, v}
+	v.writer = responseWriter{caddyhttp.ResponseWriterWrapper{ResponseWriter: w}, v}
+	return &v.writer
 }
 
 func (w *responseWriter) begin(status int) {
