@@ -83,6 +83,8 @@ func TestWholeEvent(t *testing.T) {
 		"mode active; capacity %d; idle_timeout 1m; turn_validity 40s; abandon_after 1m; reclaim_within 1m; recovery 15s; cookieless_seats 0; leave /shop/thanks", capacity), "; ", "\n"))
 	s.start(config)
 	goroutines, heapKB := s.level()
+	// Once, or a slow machine would spend so long on it that the line is gone before the mishaps come.
+	adapted := string(must(s.command("adapt").Output()))
 
 	crowd, report := startCrowd(t, "-url", s.url+"/shop/", "-finish", "thanks", "-visitors", fmt.Sprint(size),
 		"-over", over.String(), "-stay", "2s", "-click", "1s", "-for", "12m")
@@ -90,7 +92,7 @@ func TestWholeEvent(t *testing.T) {
 	var overloaded sync.WaitGroup
 	var flooded map[int]int
 	for reload := range 50 {
-		wantEqual(t, "a reload", s.client().send(http.MethodPost, s.adminURL("/load"), string(must(s.command("adapt").Output())),
+		wantEqual(t, "a reload", s.client().send(http.MethodPost, s.adminURL("/load"), adapted,
 			"Content-Type: application/json", "Cache-Control: must-revalidate").StatusCode, http.StatusOK)
 		s.set(fmt.Sprintf(`{"capacity":%d,"refresh":"%ds","message":"Update %d"}`, capacity-reload%2*(49-reload), 4+reload%3, reload))
 		switch reload {
