@@ -87,5 +87,5 @@ func TestKeyHidesNoRequestToTheSiteFromTheLog(t *testing.T) {
 
 func TestPageThatIsFetchedWithoutACookieIsKeptByNoCache(t *testing.T) {
 	page := serve(t, site(oneSeat)).client().get("/", "Sec-Fetch-Dest: manifest").wantStatus(http.StatusOK)
-	wantContains(t, page.Header.Get("Cache-Control"), "private")
+	wantContains(t, strings.Join(page.Header.Values("Cache-Control"), ", "), "private")
 }

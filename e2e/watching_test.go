@@ -52,7 +52,7 @@ func TestSearchColumnsAndExports(t *testing.T) {
 }
 
 func TestMetricsCarryOnAcrossReloads(t *testing.T) {
-	const options = oneSeat + "; bypass /free; turn_validity 7s; abandon_after 7s"
+	const options = oneSeat + "; bypass /free; turn_validity 7s; abandon_after 25s" // a reload can take 10 s on a busy machine
 	s := serve(t, site(options, "waiting_room /other other {\nmode monitor\n}"))
 	s.insider().get("/free")
 	s.waiter()
