@@ -2,8 +2,9 @@ package store
 
 import (
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // layout is a record's fields, from which its Lua functions are written. For a record Seat:
@@ -47,6 +48,7 @@ func (l layout) withPrefix(prefix string) layout {
 // prelude returns the Lua for the records that a script uses. The rest is left
 // out, because a script makes all its functions anew in each call.
 func prelude(script string) string {
+	names := strings.FieldsFunc(script, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 	var text strings.Builder
 	text.WriteString("local packBytes, unpackBytes = struct.pack, struct.unpack\n")
 	for _, l := range layouts {
@@ -54,7 +56,7 @@ func prelude(script string) string {
 		for _, function := range []struct{ verb, text string }{
 			{"pack", l.packFunction()}, {"unpack", l.unpackFunction()}, {"clear", l.clearFunction()},
 		} {
-			if regexp.MustCompile(`\b` + function.verb + l.name + `\b`).MatchString(script) {
+			if slices.Contains(names, function.verb+l.name) {
 				used += function.text
 			}
 		}
