@@ -25,8 +25,6 @@ type visit struct {
 	outcome   admission.Outcome
 	uncounted observe.Exemption
 	stay      room.Stay
-	// anonymous says that a counted request came without a ticket.
-	anonymous bool
 	// isPrefetch says that the visitor has not asked for the page yet, so it ends no stay and extends none.
 	isPrefetch bool
 
@@ -65,7 +63,6 @@ func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
 	v.outcome, v.uncounted, v.timing = decision.Outcome, decision.Uncounted, decision.Timing
 	v.stay = room.Stay{Claim: decision.Claim, HadTicket: decision.HadTicket, Client: visitor.Client}
 	v.cookieName, v.ticket = decision.CookieName, decision.Ticket
-	v.anonymous = decision.Uncounted == "" && !decision.HadTicket
 }
 
 func (v *visit) hasIdentity() bool { return v.stay.Claim.ID != admission.ID{} }
@@ -114,7 +111,7 @@ func (v *visit) beforeResponse(header http.Header, status int) {
 		v.setCookie(header)
 	}
 	// A cache in front would give a page that was fetched without a cookie to every newcomer, in a full room too.
-	if v.ticket != "" || v.anonymous && strings.HasPrefix(header.Get("Content-Type"), "text/html") {
+	if v.ticket != "" || v.uncounted == observe.Anonymous && strings.HasPrefix(header.Get("Content-Type"), "text/html") {
 		makePrivate(header)
 	}
 	if v.timing != nil {
