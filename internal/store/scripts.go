@@ -48,7 +48,7 @@ var (
 	// luaToken matches a name in capitals, and also comments and strings, so that names inside those are left alone.
 	luaToken = regexp.MustCompile(`--.*|'[^'\n]*'|"[^"\n]*"|\b[A-Z][A-Z0-9_]+\b`)
 	// ownConstants matches where a script declares constants that Go has no need to know.
-	ownConstants = regexp.MustCompile(`\nlocal ([A-Z][A-Z0-9_, ]+) =`)
+	ownConstants = regexp.MustCompile(`(?m)^local ([A-Z][A-Z0-9_, ]+) =`)
 )
 
 // fillInConstants replaces each name of luaConstants with its value, and drops the comments.
