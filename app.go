@@ -175,12 +175,16 @@ func (l lifecycle) Handle(_ context.Context, event caddy.Event) error {
 	return nil
 }
 
+func instanceID() string {
+	id, _ := caddy.InstanceID() // all zeros will do, if Caddy's data directory cannot be written
+	return id.String()
+}
+
 // apply starts the rooms side by side, so that slow storage costs its timeout once.
 func (a *App) apply(due func(*room.Room) bool) {
 	var applying sync.WaitGroup
 	defer applying.Wait()
 	placements, listeners := a.placements()
-	instance, _ := caddy.InstanceID() // all zeros will do, if Caddy's data directory cannot be written
 	for name, d := range a.declared {
 		if d.applied || !due(d.room) {
 			continue
@@ -191,7 +195,7 @@ func (a *App) apply(due func(*room.Room) bool) {
 			Log:        a.log.With(zap.String("room", name)),
 			Emit:       a.emit,
 			Placements: placements[d.room],
-			Instance:   instance.String(),
+			Instance:   instanceID,
 			Listeners:  listeners[d.room],
 		}
 		applying.Go(func() { d.room.Apply(d.config, host) })

@@ -21,6 +21,8 @@ const (
 	silence = 4 * writeInterval
 	// restFactor keeps the counting of very large tables to a small share of one core.
 	restFactor = 50
+	// maxRestPerRow keeps a stall of the machine from passing for a large table.
+	maxRestPerRow = 20 * time.Microsecond
 )
 
 // OverlapWarning is what Overlapping means for the operator.
@@ -66,13 +68,13 @@ func (k *Keeper) run() {
 		setup, began := k.setup.Load(), clock.Now()
 		record := recordOf(k.runner.Census(), setup.Listeners)
 		counted := clock.Now()
-		rest = max(lookInterval, restFactor*counted.Sub(began))
+		rest = max(lookInterval, restAfter(counted.Sub(began), record.inside()+record.Waiting))
 
 		hasGrown := float64(record.inside()) > (1+growthShare)*float64(k.written.inside)
 		voided := k.written.voided
 		if began >= nextRound && began >= nextVoided {
 			voided = k.runner.Voided()
-			nextVoided = counted.Add(restFactor * clock.Now().Sub(counted))
+			nextVoided = counted.Add(restAfter(clock.Now().Sub(counted), len(voided)/len(admission.ID{})))
 		}
 		if began >= nextRound {
 			nextRound = began.Add(writeInterval)
@@ -82,6 +84,10 @@ func (k *Keeper) run() {
 			k.keep(setup, &record, voided)
 		}
 	}
+}
+
+func restAfter(work time.Duration, rows int) time.Duration {
+	return min(restFactor*work, time.Duration(rows)*maxRestPerRow)
 }
 
 // keep writes the records, and logs only the first of a series of failures.
@@ -104,6 +110,7 @@ func (k *Keeper) keep(setup *Setup, record *censusRecord, voided []byte) {
 }
 
 func (k *Keeper) write(ctx context.Context, setup *Setup, record *censusRecord, voided []byte) error {
+	k.nameOwnFiles(setup)
 	if err := k.own.census.Save(ctx, setup.Storage, *record); err != nil {
 		return err
 	}
@@ -117,6 +124,18 @@ func (k *Keeper) write(ctx context.Context, setup *Setup, record *censusRecord, 
 		k.written.voided = voided
 	}
 	return err
+}
+
+// nameOwnFiles follows the instance's ID, which is how the next start finds them.
+func (k *Keeper) nameOwnFiles(setup *Setup) {
+	named := filesOf(k.folder + "/" + setup.instance() + "." + k.runID)
+	if k.own.census != nil {
+		if k.own.census.Key == named.census.Key {
+			return
+		}
+		k.obsolete = append(k.obsolete, k.own)
+	}
+	k.own, k.written.voided = named, nil
 }
 
 // watchOthers notices a process that serves the room beside this one, as when a new binary is started before

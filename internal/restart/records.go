@@ -96,10 +96,11 @@ type otherRun struct {
 func (k *Keeper) otherRuns(ctx context.Context, setup *Setup, onThisMachine bool) iter.Seq2[otherRun, error] {
 	return func(yield func(otherRun, error) bool) {
 		keys, err := records.List(ctx, setup.Storage, k.folder)
+		instance := setup.instance()
 		for _, key := range keys {
 			base, isCensus := strings.CutSuffix(key, censusSuffix)
-			isHere := strings.HasPrefix(path.Base(key), setup.Instance+".")
-			if !isCensus || key == k.own.census.Key || isHere != onThisMachine {
+			isHere := strings.HasPrefix(path.Base(key), instance+".")
+			if !isCensus || strings.HasSuffix(base, k.runID) || isHere != onThisMachine {
 				continue
 			}
 			run := otherRun{files: filesOf(base)}

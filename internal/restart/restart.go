@@ -33,18 +33,26 @@ const (
 type Setup struct {
 	Storage records.Storage
 	Log     *zap.Logger
-	// Instance is the same for each Caddy process with one data directory.
-	Instance string
+	// Instance is the same for each Caddy process with one data directory. It is asked anew each time,
+	// because at the very first start Caddy's TLS app may make an ID at the same moment, and replace ours.
+	Instance func() string
 	// Listeners are the addresses that the room is served on.
 	Listeners []string
 	// HasStore says that the tables are in a store, where they outlast the process and may be shared.
 	HasStore bool
 }
 
+func (s *Setup) instance() string {
+	if s.Instance == nil {
+		return ""
+	}
+	return s.Instance()
+}
+
 // Keeper keeps one room's records. It is safe for concurrent use.
 type Keeper struct {
 	folder string
-	own    runFiles
+	runID  string
 	runner *tables.Runner
 	setup  atomic.Pointer[Setup]
 
@@ -53,6 +61,7 @@ type Keeper struct {
 	overlapping   atomic.Bool
 
 	// The rest belongs to the goroutine of run, and to Stop once that has ended.
+	own     runFiles
 	written writing
 	// inherited has the time of each ended run's last census that the tables were given, by its key.
 	inherited map[string]admission.Time
@@ -66,7 +75,7 @@ func Start(room string, runner *tables.Runner, setup Setup) *Keeper {
 	folder := records.RoomKey(room, "runs")
 	k := &Keeper{
 		folder:    folder,
-		own:       filesOf(folder + "/" + setup.Instance + "." + rand.Text()),
+		runID:     rand.Text(),
 		runner:    runner,
 		stop:      make(chan struct{}),
 		stopped:   make(chan struct{}),

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -229,7 +230,7 @@ func TestProcessThatIsStartedTooEarlyAdmitsNobodyAndSaysSo(t *testing.T) {
 }
 
 func TestAnotherCaddyOnTheSameStorageNeitherTakesNorSpoilsTheRoom(t *testing.T) {
-	for _, other := range []Host{{Instance: "other", Listeners: []string{":443"}}, {Instance: "this", Listeners: []string{":8443"}}} {
+	for _, other := range []Host{{Instance: always("other"), Listeners: []string{":443"}}, {Instance: always("this"), Listeners: []string{":8443"}}} {
 		withCrowd(t, func(c *crowd) {
 			c.stop()
 			neighbour := New("shop", zap.NewNop())
@@ -308,11 +309,35 @@ func TestOtherMachinesOldRecordsDelayNoStartAndAreDeleted(t *testing.T) {
 			c.storage.Put(fmt.Sprintf("waiting_room/shop/runs/other%d.RUN.census.json", i), []byte(`{"version":1,"at":1}`))
 		}
 		began := time.Now()
-		c.room.Apply(configOf(twoSeats), Host{Storage: slowForOthers{c.storage}, Log: zap.NewNop(), Instance: "this"})
+		c.room.Apply(configOf(twoSeats), Host{Storage: slowForOthers{c.storage}, Log: zap.NewNop(), Instance: always("this")})
 		took := time.Since(began)
 		c.elapse(5 * time.Second)
 		if took != 0 || len(c.kept("")) != 0 {
 			c.Errorf("the start took %v, and left %q", took, c.kept(""))
+		}
+	})
+}
+
+func TestRecordsFollowAnInstanceIDThatCaddyReplacesAtItsFirstStart(t *testing.T) {
+	asOperator(t, func(o *operator) {
+		c := &crowd{operator: o}
+		var id atomic.Value
+		id.Store("replaced")
+		c.room.Apply(configOf(twoSeats), Host{
+			Storage: c.storage, Log: zap.NewNop(), Listeners: []string{":443"},
+			Instance: func() string { return id.Load().(string) },
+		})
+		c.room.Visit(&Visitor{})
+		c.room.Visit(&Visitor{})
+		c.elapse(time.Second)
+		id.Store("this")
+		c.elapse(3 * time.Second)
+		if kept := c.kept(""); len(kept) != 1 {
+			c.Errorf("want one census, got %q", kept)
+		}
+		c.restart(twoSeats)
+		if got := c.room.Visit(&Visitor{}).Outcome; got != admission.Waiting {
+			c.Errorf("at a room that was full, a newcomer got %s", got)
 		}
 	})
 }

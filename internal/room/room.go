@@ -36,7 +36,7 @@ type Host struct {
 	// Placements are where the config has the room.
 	Placements []Placement
 	// Instance and Listeners tell this Caddy from others on the same storage. See restart.Setup.
-	Instance  string
+	Instance  func() string
 	Listeners []string
 }
 

@@ -45,7 +45,7 @@ func (o *operator) load(options string) {
 	core, logs := observer.New(zap.InfoLevel)
 	o.logs = logs
 	o.room.Apply(configOf(options), Host{
-		Storage: o.storage, Log: zap.New(core), Instance: "this", Listeners: []string{":443"},
+		Storage: o.storage, Log: zap.New(core), Instance: always("this"), Listeners: []string{":443"},
 		Emit: func(name string, _ map[string]any) { o.events <- name },
 	})
 }
@@ -294,3 +294,5 @@ func TestWhatThisVersionDoesNotKnowIsSkippedKeptAndLogged(t *testing.T) {
 		})
 	}
 }
+
+func always(id string) func() string { return func() string { return id } }

@@ -48,7 +48,9 @@ func (l layout) withPrefix(prefix string) layout {
 // prelude returns the Lua for the records that a script uses. The rest is left
 // out, because a script makes all its functions anew in each call.
 func prelude(script string) string {
-	names := strings.FieldsFunc(script, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	names := strings.FieldsFunc(script, func(c rune) bool {
+		return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
+	})
 	var text strings.Builder
 	text.WriteString("local packBytes, unpackBytes = struct.pack, struct.unpack\n")
 	for _, l := range layouts {
