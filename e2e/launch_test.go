@@ -56,7 +56,8 @@ func TestOpeningDrawsOnceAndLaterArrivalsFollow(t *testing.T) {
 	s.setGate("normal")
 	winner := crowd[slices.Index(arrivals, drawn[0])]
 	eventuallyWithin(t, 2*patience, "the winner to enter", func() bool { return winner.get("/").StatusCode == http.StatusOK })
-	late.waitsAt(15)
+	// No position is given while the line is being restored.
+	eventually(t, "the last position", func() bool { return late.get("/").answer().Position == 15 })
 }
 
 func (s *server) passes(body string) []string {
