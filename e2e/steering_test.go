@@ -61,6 +61,9 @@ func TestLiveSettingsAndTheGateOutlastReloadsAndRestarts(t *testing.T) {
 	s.setGate("paused")
 
 	s.reload(site("capacity 1"))
+	if s.store != nil {
+		s.stop() // the limits of a killed node can hold for minutes
+	}
 	s.restart()
 	in.enters()
 	s.client().get("/").wantHeader("Waiting-Room", "paused")
@@ -69,7 +72,6 @@ func TestLiveSettingsAndTheGateOutlastReloadsAndRestarts(t *testing.T) {
 	wantEqual(t, "loads that logged the gate", s.logged("the gate is not normal"), 2)
 
 	s.reload(site("capacity 7"))
-	// On a store, the killed process's stricter config holds until it counts as gone.
 	eventually(t, "the new capacity", func() bool { return s.status("default").Capacity == 7 })
 	s.change(http.MethodDelete, "/settings", "").wantStatus(http.StatusOK)
 	wantEqual(t, "status", s.status("default"), status{Name: "default", Mode: "off", Gate: "paused", Capacity: 7})
