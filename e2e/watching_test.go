@@ -67,13 +67,17 @@ func TestMetricsCarryOnAcrossReloads(t *testing.T) {
 		}
 	}
 	want("inside{ROOM} 1", "waiting{ROOM} 2", "called{ROOM} 0", "capacity{ROOM} 1", `gate{gate="normal",ROOM} 1`)
-	first.waitsAt(1) // a waiter who has been silent for long gets no turn to miss
+	// A waiter who has been silent for long gets no turn to miss, and the first check-in after a silence starts a hold.
+	eventually(t, "a waiter who can be called", func() bool {
+		first.get("/", asPoll)
+		return strings.Contains(s.admin(http.MethodGet, "/default").text, `"hold_seconds":0`)
+	})
 	s.freeSeat()
 	eventually(t, "both waiters to be forgotten", func() bool { return strings.Contains(metrics(), `abandonments_total{room="default"} 2`) })
 
 	s.set(`{"mode":"monitor"}`)
 	want("admissions_total{ROOM} 1", "abandonments_total{ROOM} 2", "tickets_rejected_total{ROOM} 1", "wait_seconds_count{ROOM} 1",
-		`refusals_total{ROOM,status="waiting"} 4`, `bypasses_total{reason="bypassed",ROOM} 1`, "population{ROOM} 0")
+		`refusals_total{ROOM,status="waiting"} 3`, `bypasses_total{reason="bypassed",ROOM} 1`, "population{ROOM} 0")
 	wantEqual(t, "a missed turn", regexp.MustCompile(`missed_turns_total\{room="default"\} [12]`).MatchString(metrics()), true)
 	for _, name := range regexp.MustCompile(`caddy_waiting_room_\w+`).FindAllString(string(must(os.ReadFile("../examples/alert-rules.yml"))), -1) {
 		if needsStore := regexp.MustCompile(`_(store|busy|shed)`).MatchString(name); s.store != nil || !needsStore {
