@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/connections"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/routes"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/serve"
@@ -46,6 +47,8 @@ type App struct {
 
 	pageFiles *serve.PageFiles
 	warnings  *serve.Warnings
+	// counted are the servers whose connections are.
+	counted map[*caddyhttp.Server]bool
 }
 
 // declaration is a room as this config wants it.
@@ -81,6 +84,7 @@ func (*App) CaddyModule() caddy.ModuleInfo {
 func (a *App) Provision(ctx caddy.Context) error {
 	a.declared, a.ctx, a.log = map[string]*declaration{}, ctx, ctx.Logger()
 	a.pageFiles, a.warnings = serve.NewPageFiles(a.log), &serve.Warnings{Log: a.log}
+	a.counted = map[*caddyhttp.Server]bool{}
 	if err := ctx.GetMetricsRegistry().Register(collector{a}); err != nil {
 		return err
 	}
@@ -125,6 +129,16 @@ func (a *App) declare(ctx caddy.Context, h *Handler) (*room.Room, error) {
 	}
 	d.config = config
 	return d.room, nil
+}
+
+// countConnections has the server of a handler's context report its connections.
+func (a *App) countConnections(ctx caddy.Context) {
+	server, ok := ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
+	if ok && !a.counted[server] {
+		a.counted[server] = true
+		server.RegisterConnContext(connections.Process.Accepted)
+		server.RegisterConnState(connections.Process.Changed)
+	}
 }
 
 // addRoom takes the running room of that name into this config, or makes a new one.

@@ -28,6 +28,9 @@ type RoomOptions struct {
 	IdleTimeout caddy.Duration `json:"idle_timeout,omitempty"`
 	// The time between a waiter's check-ins; 3s to 60s. Default: 6s.
 	Refresh caddy.Duration `json:"refresh,omitempty"`
+	// The longest time between check-ins, for waiters whose turn is far off; up to 10m. It is held to
+	// two thirds of turn_validity. At or below refresh, everyone keeps refresh. Default: 50s.
+	RefreshMax *caddy.Duration `json:"refresh_max,omitempty"`
 	// The time to take a turn once it has come; at least refresh + 4s. Default: 90s.
 	TurnValidity caddy.Duration `json:"turn_validity,omitempty"`
 	// A waiter who is silent this long leaves the queue; at least turn_validity. Default: 5m.
@@ -37,6 +40,9 @@ type RoomOptions struct {
 	ReclaimWithin *caddy.Duration `json:"reclaim_within,omitempty"`
 	// Past this many waiters, newcomers are asked to come back later. 0 is 5,000,000. Default: 0.
 	MaxQueue *int `json:"max_queue,omitempty"`
+	// The waiters' connections that each Caddy keeps open. The others are closed after their answer.
+	// 0 goes by the process's limits on descriptors and memory. Default: 0.
+	ConnectionBudget *int `json:"connection_budget,omitempty"`
 	// The new places that one address may take in any minute. 0 is no limit. Default: 0.
 	JoinsPerIP *int `json:"joins_per_ip,omitempty"`
 	// The full-length seats per address whose cookie has not come back yet. 0 is no limit. Default: 10.

@@ -110,6 +110,7 @@ func (h *Handler) Provision(ctx caddy.Context) error {
 		return err
 	}
 	app := loaded.(*App)
+	app.countConnections(ctx)
 	h.serving = serve.Handler{
 		Status: h.Status, CookieDomain: h.CookieDomain, ForwardTicket: h.ForwardTicket,
 		CORSOrigins: h.CORSOrigins, Warnings: app.warnings,

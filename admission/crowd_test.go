@@ -1,6 +1,6 @@
 //go:build !race
 
-package admission
+package admission_test
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/pace"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/sleep"
 )
 
@@ -18,6 +20,7 @@ const (
 	crowdSize     = 12_000
 	arrivalSpan   = 2 * time.Minute
 	meanClickGap  = 30 * time.Second
+	refreshMax    = 50 * time.Second
 	hiddenTabGap  = time.Minute
 	minRoundTrip  = 50 * time.Millisecond
 	maxRoundTrip  = 400 * time.Millisecond
@@ -38,6 +41,8 @@ type launch struct {
 	leaveShare float64
 	flood      bool
 	restartAt  time.Duration // after the opening; zero is never
+	// change is made to the rules ten minutes after the opening.
+	change func(*Rules)
 }
 
 type person struct {
@@ -52,6 +57,8 @@ type person struct {
 	// stoppedWaiting is when the person entered or gave up.
 	stoppedWaiting Time
 	estimates      []estimate
+	// lastToldToWait is the last check-in that did not admit the person.
+	lastToldToWait Time
 }
 
 type estimate struct {
@@ -131,6 +138,12 @@ func (l launch) run() *crowd {
 	if l.restartAt > 0 {
 		c.after(floodLead+l.restartAt, c.restart)
 	}
+	if l.change != nil {
+		c.after(floodLead+10*time.Minute, func() {
+			l.change(&c.rules)
+			c.room.Configure(c.rules)
+		})
+	}
 	for c.remaining > 0 {
 		next := heap.Pop(&c.agenda).(event)
 		c.now = next.at
@@ -138,6 +151,8 @@ func (l launch) run() *crowd {
 	}
 	return c
 }
+
+func pacerOf(rules *Rules) pace.Pacer { return pace.Pacer{Rules: rules, RefreshMax: refreshMax} }
 
 func (c *crowd) after(d time.Duration, do func()) { heap.Push(&c.agenda, event{c.now.Add(d), do}) }
 
@@ -216,8 +231,8 @@ func (c *crowd) keepKey(p *person, verdict *Verdict) {
 
 // pocket returns how long a phone sleeps before its next check-in. It is awake for two
 // minutes and asleep for five on average, and wakes on another network three times in ten.
-func (c *crowd) pocket(p *person) time.Duration {
-	if !p.phone || p.key.Joined == 0 || c.random.Float64() > c.rules.Refresh.Minutes()/2 {
+func (c *crowd) pocket(p *person, awake time.Duration) time.Duration {
+	if !p.phone || p.key.Joined == 0 || c.random.Float64() > awake.Minutes()/2 {
 		return 0
 	}
 	if c.random.Float64() < 0.3 {
@@ -238,10 +253,7 @@ func (c *crowd) wait(p *person) {
 		c.after(c.settled.Sub(c.now), func() { c.wait(p) })
 		return
 	}
-	gap := c.rules.Refresh + time.Duration(c.random.IntN(5)-2)*time.Second
-	if p.hidden {
-		gap = hiddenTabGap
-	}
+	gap := c.between(5*time.Second, 15*time.Second) // as the page does after a failure
 	if c.room != nil {
 		firstContact := !p.ticket.HasTicket
 		purpose := Poll
@@ -258,11 +270,15 @@ func (c *crowd) wait(p *person) {
 		if n := len(p.estimates); n == 0 || c.now.Sub(p.estimates[n-1].at) >= time.Minute {
 			p.estimates = append(p.estimates, estimate{c.now, verdict.Wait})
 		}
-		if firstContact {
-			gap = 0
+		p.lastToldToWait, gap = c.now, 0
+		if !firstContact {
+			gap = time.Duration(pacerOf(&c.rules).Seconds(&verdict, c.random.Float64())) * time.Second
 		}
 	}
-	c.after(gap+c.pocket(p)+c.between(minRoundTrip, maxRoundTrip), func() { c.wait(p) })
+	if p.hidden && gap > 0 {
+		gap = hiddenTabGap
+	}
+	c.after(gap+c.pocket(p, gap)+c.between(minRoundTrip, maxRoundTrip), func() { c.wait(p) })
 }
 
 func (c *crowd) click(p *person) {
@@ -299,8 +315,8 @@ func (c *crowd) measure() {
 	} else {
 		c.peak = max(c.peak, occupied)
 	}
-	if c.room.queue.Count(present) > 0 && c.now >= c.recovered {
+	if c.room.Present() > 0 && c.now >= c.recovered {
 		c.seatsUsed += min(status.Inside, c.rules.Capacity)
-		c.seatsOnOffer += c.rules.Capacity - c.room.reservedLocked(c.now).seats()
+		c.seatsOnOffer += c.rules.Capacity - c.room.Reserved(c.now)
 	}
 }

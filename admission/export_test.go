@@ -58,3 +58,6 @@ func (m *Memory) AdmitsByTicket(now Time, req Request) bool {
 	_, admitted := Afar{&m.rules, m.epoch}.Pass(now, &req)
 	return admitted
 }
+
+func (m *Memory) Present() int          { return m.queue.Count(present) }
+func (m *Memory) Reserved(now Time) int { return m.reservedLocked(now).seats() }

@@ -1,17 +1,19 @@
 // The simulation has one goroutine, so the race detector would only slow it tenfold.
 //go:build !race
 
-package admission
+package admission_test
 
 import (
 	"cmp"
 	"flag"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"testing"
 	"time"
 
+	. "github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
 )
 
@@ -34,7 +36,7 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 			t.Parallel()
 			l.seed = *crowdSeed
 			c := l.run()
-			overtaken, steady := c.overtaken()
+			overtaken, steady := c.overtaken(c.rules.Refresh + Jitter)
 			used := float64(c.seatsUsed) / float64(c.seatsOnOffer)
 			shown, first := c.estimateErrors()
 			t.Logf("peak %d, after the restart %d; overtaken %d of %d; seats in use %.1f%%; "+
@@ -71,6 +73,62 @@ func TestLaunchKeepsThePromises(t *testing.T) {
 	}
 }
 
+func TestLaunchKeepsItsOrderWhenTheLineSuddenlyMoves(t *testing.T) {
+	for name, change := range map[string]func(*Rules){
+		"ten times the capacity": func(r *Rules) { r.Capacity *= 10 },
+		"a release":              func(r *Rules) { r.Gate = GateReleased },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := launch{seed: *crowdSeed, change: change}.run()
+			overtaken, steady := c.overtaken(refreshMax)
+			totals := c.room.Totals()
+			t.Logf("overtaken %d of %d; %d turns missed", overtaken, steady, totals.MissedTurns)
+			if overtaken > 0 || steady < crowdSize/2 || c.placesLost > 0 {
+				t.Errorf("want nobody overtaken, and no place lost of %d", c.placesLost)
+			}
+		})
+	}
+}
+
+// The line is steady: insiders have come over the last idle timeout, and so leave at an even rate.
+func TestLaunchOfAnySizeChecksInSeldom(t *testing.T) {
+	t.Parallel()
+	for waiters, most := range map[int]int{20_000: 700, 100_000: 16_700 / 7, 1_000_000: 167_000 / 7} {
+		rules, random := DefaultRules(), rand.New(rand.NewPCG(*crowdSeed, 0))
+		room := NewMemory(rules, 1)
+		for i := range rules.Capacity {
+			entered := Opening.Add(-rules.IdleTimeout * time.Duration(rules.Capacity-1-i) / time.Duration(rules.Capacity))
+			room.Visit(entered, Request{Claim: Claim{ID: table.NewID()}, Address: Address(i)})
+		}
+		const arrivals, from, until = 45, 60, 150 // seconds
+		var due [until + 60][]Request
+		for i := range waiters {
+			due[i%arrivals] = append(due[i%arrivals], Request{Claim: Claim{ID: table.NewID()}, Purpose: Poll})
+		}
+		checkIns := 0
+		for second := range until {
+			now := Opening.Add(time.Duration(second) * time.Second)
+			for i, request := range due[second] {
+				verdict := room.Visit(now.Add(time.Duration(i)*Resolution), request)
+				if verdict.Outcome != Admitted {
+					next := second + pacerOf(&rules).Seconds(&verdict, random.Float64())
+					due[next] = append(due[next], Request{Claim: verdict.Claim, HasTicket: true, Purpose: Poll})
+				}
+			}
+			if second >= from {
+				checkIns += len(due[second])
+			}
+			due[second] = nil
+		}
+		status, _ := room.Status(Opening.Add(until * time.Second))
+		t.Logf("%d waiters: %d check-ins a second", waiters, checkIns/(until-from))
+		if checkIns/(until-from) > most || room.Present() != status.Waiting || status.Waiting < waiters-1000 {
+			t.Errorf("want at most %d, and all present; got %d of %d", most, room.Present(), status.Waiting)
+		}
+	}
+}
+
 func TestLaunchServesMoreWithLeave(t *testing.T) {
 	t.Parallel()
 	perHour := func(share float64) (served int) {
@@ -90,9 +148,9 @@ func TestLaunchServesMoreWithLeave(t *testing.T) {
 	}
 }
 
-// overtaken counts the steady waiters who still waited one check-in after someone
-// who came later had entered. Arrivals within one round trip of each other are a tie.
-func (c *crowd) overtaken() (overtaken, steady int) {
+// overtaken counts the steady waiters who were told to wait after someone who came later had entered,
+// or who still waited one interval after that. Arrivals within one round trip of each other are a tie.
+func (c *crowd) overtaken(interval time.Duration) (overtaken, steady int) {
 	type entry struct{ arrived, entered Time }
 	var entries []entry
 	for _, p := range c.people {
@@ -116,7 +174,7 @@ func (c *crowd) overtaken() (overtaken, steady int) {
 		}
 		steady++
 		later := sort.Search(len(entries), func(i int) bool { return entries[i].arrived > p.arrived.Add(maxRoundTrip) })
-		if p.stoppedWaiting.Sub(firstEntryFrom[later]) > c.rules.Refresh+Jitter+maxRoundTrip {
+		if p.lastToldToWait > firstEntryFrom[later] || p.stoppedWaiting.Sub(firstEntryFrom[later]) > interval+maxRoundTrip {
 			overtaken++
 		}
 	}
@@ -145,7 +203,9 @@ func (c *crowd) estimateErrors() (shown, first float64) {
 
 func TestLaunchTooLargeToRehearseIsReported(t *testing.T) {
 	r := NewRehearsal(DefaultRules())
-	rehearse(r, Opening, MaxRehearsed+5)
+	for range MaxRehearsed + 5 {
+		r.Visit(Opening, Request{Claim: Claim{ID: table.NewID()}})
+	}
 	if got, _ := r.Status(Opening); got.Population != MaxRehearsed || !got.Saturated {
 		t.Errorf("got %+v", got)
 	}

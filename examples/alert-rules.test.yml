@@ -155,7 +155,18 @@ tests:
         values: 0x2 1x7
       - series: caddy_waiting_room_store_warnings{room="shop",instance="b"}
         values: 0x2 1x7
+      - series: caddy_waiting_room_connections{room="shop",instance="a"}
+        values: 600x2 750x7
+      - series: caddy_waiting_room_connection_limit{room="shop",instance="a"}
+        values: 1000x10
     alert_rule_test:
+      - {eval_time: 2m, alertname: WaitingRoomNearConnectionLimit, exp_alerts: []}
+      - eval_time: 6m
+        alertname: WaitingRoomNearConnectionLimit
+        exp_alerts:
+          - exp_labels: {instance: a}
+            exp_annotations:
+              summary: a has 75% of the connections that its descriptors and memory allow.
       - {eval_time: 2m, alertname: WaitingRoomStoreDown, exp_alerts: []}
       - eval_time: 6m
         alertname: WaitingRoomStoreDown

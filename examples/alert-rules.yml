@@ -49,6 +49,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is too busy to give every waiter of {{ $labels.room }} a position."
 
+      - alert: WaitingRoomNearConnectionLimit
+        expr: max without (room) (caddy_waiting_room_connections / caddy_waiting_room_connection_limit) > 0.7
+        for: 1m
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of the connections that its descriptors and memory allow."
+
       - alert: WaitingRoomClusterMisconfigured
         expr: max without (instance) (caddy_waiting_room_store_warnings) > 0
         for: 2m

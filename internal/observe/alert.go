@@ -24,6 +24,8 @@ const (
 type alerts struct {
 	lastHigh  admission.Time
 	storeDown bool
+	// lastNearLimit is when the connections were last seen near their limit.
+	lastNearLimit admission.Time
 	// Event handlers and the webhook can each be slow, so each has a goroutine that keeps its order.
 	events, posts chan func()
 }
@@ -105,6 +107,20 @@ func (a *alerts) checkStore(r *Reading) {
 		r.Log.Info("the store is up again", zap.Stringer("store", r.Config.Store))
 		a.announce(r, "waiting_room_store_up", map[string]any{}, "the store is up again.")
 	}
+}
+
+// checkConnections says so when the limit comes near, and again only after five minutes away from it.
+func (a *alerts) checkConnections(now admission.Time, r *Reading) {
+	warning := r.Connections.Warning()
+	if warning == "" || r.Mode == settings.Off {
+		return
+	}
+	if now.Sub(a.lastNearLimit) > 5*time.Minute {
+		open, limit := r.Connections.Open, r.Connections.Limit
+		r.Log.Warn(warning, zap.Int("open", open), zap.Int("limit", limit))
+		a.announce(r, "waiting_room_connections", map[string]any{"open": open, "limit": limit}, warning+".")
+	}
+	a.lastNearLimit = now
 }
 
 // announce raises a Caddy event and calls the webhook, both in the background.

@@ -23,7 +23,7 @@ const (
 
 // counters live with the room, because Caddy's registry is new on each load.
 type counters struct {
-	admissions, ticketsRejected atomic.Uint64
+	admissions, checkIns, ticketsRejected atomic.Uint64
 	// Both maps are filled by init, and only read after.
 	refusals map[admission.Outcome]*atomic.Uint64
 	bypasses map[Exemption]*atomic.Uint64
@@ -46,9 +46,12 @@ func (c *counters) init(room string) {
 	})
 }
 
-// CountVerdict notes an entry or a refusal. A poll that is told to wait is no refusal.
+// CountVerdict notes a check-in, an entry or a refusal. A poll that is told to wait is no refusal.
 func (o *Observer) CountVerdict(verdict *admission.Verdict, purpose admission.Purpose) {
 	c := &o.counters
+	if verdict.Outcome != admission.Admitted && (purpose == admission.Poll || verdict.Claim.HadRow) {
+		c.checkIns.Add(1)
+	}
 	if verdict.Entered {
 		c.admissions.Add(1)
 		c.waits.Observe(max(0, verdict.Claim.Entered.Sub(verdict.Claim.Joined).Seconds()))

@@ -50,6 +50,11 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 	s.gauge("mode", "1 for the mode in force.", 1, "mode", string(status.Mode))
 	s.gauge("gate", "1 for the gate in force.", 1, "gate", string(status.Gate))
 	s.gauge("warnings", "Problems that the status lists, apart from those with a store.", len(status.Warnings))
+	s.gauge("connections", "Open connections of the servers that have a room.", status.Connections.Open)
+	s.gauge("connection_limit", "Connections that descriptors and memory allow.", status.Connections.Limit)
+	s.gauge("waiter_connections", "Connections that are kept open for waiters.", status.Connections.Waiters)
+	s.gauge("connection_budget", "The most that are kept open for waiters.", status.Connections.Budget)
+	s.counter("connections_closed_total", "Waiters' connections closed for the budget.", status.Connections.Closed)
 	if status.Rehearsal != nil {
 		s.gauge("population", "Visitors in a rehearsal.", status.Population)
 		s.gauge("would_queue", "Visitors in a rehearsal who would be waiting.", status.WouldQueue)
@@ -64,6 +69,7 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 
 	c := &o.counters
 	s.counter("admissions_total", "Visitors who took a seat.", c.admissions.Load())
+	s.counter("check_ins_total", "Check-ins that were told to wait.", c.checkIns.Load())
 	s.counter("abandonments_total", "Places lost through silence.", totals.Abandoned)
 	s.counter("missed_turns_total", "Turns that were not taken.", totals.MissedTurns)
 	s.counter("tickets_rejected_total", "Requests whose cookie did not verify.", status.TicketsRejected)

@@ -26,6 +26,7 @@ type Observer struct {
 
 	backlog            atomic.Bool
 	rejectedLastMinute atomic.Uint64
+	checkInsPerSecond  atomic.Uint64
 }
 
 // New returns an Observer that has seen nothing.

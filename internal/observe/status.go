@@ -5,6 +5,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/connections"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
@@ -25,6 +26,7 @@ type Status struct {
 	TicketsOut         int           `json:"tickets_out"`
 	TicketsRejected    uint64        `json:"tickets_rejected"`
 	RejectedLastMinute uint64        `json:"tickets_rejected_last_minute"`
+	CheckInsPerSecond  int           `json:"check_ins_per_second"`
 	ConditionalPages   int           `json:"conditional_pages"`
 	// HoldSeconds is how much longer nobody is admitted, while the tables fill again after a restart or an outage.
 	HoldSeconds int `json:"hold_seconds"`
@@ -36,6 +38,8 @@ type Status struct {
 	Backlog bool `json:"backlog"`
 	// Warnings are sentences about what needs the operator's attention now. Those about a store are in Store.
 	Warnings []string `json:"warnings,omitempty"`
+	// Connections are those of this Caddy, for all its rooms together.
+	Connections connections.Status `json:"connections"`
 	// Rehearsal is nil unless the mode is monitor.
 	*Rehearsal
 	// Store is nil for a room in memory. While it is down, the figures are the last that were known.
@@ -84,8 +88,13 @@ func (o *Observer) Status(now admission.Time, rules *settings.Settings, counts a
 		TicketsOut:         counts.TicketsOut,
 		TicketsRejected:    o.counters.ticketsRejected.Load(),
 		RejectedLastMinute: o.rejectedLastMinute.Load(),
+		CheckInsPerSecond:  int(o.checkInsPerSecond.Load()),
+		Connections:        connections.Process.Status(rules.ConnectionBudget),
 		HoldSeconds:        clock.WholeSeconds(counts.Hold),
 		Backlog:            o.Backlog(),
+	}
+	if warning := status.Connections.Warning(); warning != "" {
+		status.Warnings = append(status.Warnings, warning)
 	}
 	if now < rules.OpensAt {
 		status.OpensAt = rules.OpensAt.UTC()

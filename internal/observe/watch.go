@@ -30,8 +30,9 @@ func (o *Observer) Watch(stop <-chan struct{}, read func() *Reading) {
 	defer ticker.Stop()
 	alerts := newAlerts()
 	defer alerts.stop()
-	var rejected [60]uint64 // the count as it was in each of the last seconds
-	for second := 0; ; second++ {
+	const checkInSeconds = 10
+	rejected, checkIns := make(recent, 60), make(recent, checkInSeconds)
+	for {
 		select {
 		case <-stop:
 			return
@@ -41,14 +42,24 @@ func (o *Observer) Watch(stop <-chan struct{}, read func() *Reading) {
 		if reading == nil {
 			continue
 		}
-		minuteAgo := &rejected[second%len(rejected)]
-		o.rejectedLastMinute.Store(reading.TicketsRejected - *minuteAgo)
-		*minuteAgo = reading.TicketsRejected
+		o.rejectedLastMinute.Store(rejected.growth(reading.TicketsRejected))
+		o.checkInsPerSecond.Store((checkIns.growth(o.counters.checkIns.Load()) + checkInSeconds/2) / checkInSeconds)
 
 		o.sample(&reading.Status)
 		alerts.checkBacklog(clock.Now(), reading, &o.backlog)
 		alerts.checkStore(reading)
+		alerts.checkConnections(clock.Now(), reading)
 	}
+}
+
+// recent is a counter as it was in each of the last seconds, oldest first.
+type recent []uint64
+
+// growth takes this second's count, and returns how much it has grown over all of them.
+func (r recent) growth(count uint64) uint64 {
+	oldest := r[0]
+	r[copy(r, r[1:])] = count
+	return count - oldest
 }
 
 func (o *Observer) sample(status *Status) {

@@ -3,22 +3,21 @@ package room
 import (
 	"encoding/hex"
 	"math/rand/v2"
-	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/pace"
 )
 
 // queueIDBytes is how much of an identity a visitor is shown. A reclaimed place keeps that part.
 const queueIDBytes = 4
 
 // present adds what a visitor who is not admitted is told.
-func (s *state) present(visitor *Visitor, who *credentials, decision *Decision) {
+func (r *Room) present(s *state, visitor *Visitor, who *credentials, decision *Decision) {
 	if decision.Outcome == admission.Admitted {
 		return
 	}
-	// Jitter spreads out a crowd that arrived in the same second.
-	const jitter = int(admission.Jitter / time.Second)
-	decision.RetryAfter = int(s.Refresh/time.Second) - jitter + rand.IntN(2*jitter+1)
+	pacer := pace.Pacer{Rules: &s.Rules, RefreshMax: s.RefreshMax, LastLength: int(r.lineLength.Load())}
+	decision.RetryAfter = pacer.Seconds(&decision.Verdict, rand.Float64())
 	if decision.Outcome == admission.Closed { // which may be undone, and must not keep anyone from their turn then
 		decision.RetryAfter = min(decision.RetryAfter, 60)
 	}
@@ -46,3 +45,6 @@ func (s *state) present(visitor *Visitor, who *credentials, decision *Decision) 
 
 // hasPlace reports whether the visitor has a row in the queue.
 func (d *Decision) hasPlace() bool { return d.Outcome != admission.Admitted && d.Claim.HadRow }
+
+// ConnectionBudget returns the option connection_budget.
+func (r *Room) ConnectionBudget() int { return r.current().ConnectionBudget }

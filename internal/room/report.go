@@ -27,6 +27,7 @@ func (r *Room) statusOf(s *state) (observe.Status, error) {
 			return observe.Status{}, err
 		}
 	}
+	r.lineLength.Store(int64(counts.Waiting))
 	counts.Wait = r.sleep.Correct(counts.Wait)
 	status := r.observer.Status(s.now(), &s.Settings, counts)
 	if status.Rehearsal != nil {

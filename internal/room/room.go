@@ -51,6 +51,8 @@ type Room struct {
 	runner   tables.Runner
 	sleep    sleep.Meter
 	keeper   *restart.Keeper // nil until the room has started
+	// lineLength is that of the last status. It paces the waiters whom the tables cannot be asked about.
+	lineLength atomic.Int64
 
 	state           atomic.Pointer[state] // nil until Apply or Close
 	started, closed chan struct{}

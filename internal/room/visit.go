@@ -22,7 +22,7 @@ func (r *Room) Visit(visitor *Visitor) Decision {
 	who := r.identify(s, visitor)
 	decision := r.decide(s, visitor, &who)
 	s.reissue(visitor, &who, &decision)
-	s.present(visitor, &who, &decision)
+	r.present(s, visitor, &who, &decision)
 	return decision
 }
 

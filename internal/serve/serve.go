@@ -9,6 +9,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/connections"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
@@ -61,6 +62,9 @@ func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler)
 	visitor := v.visitor()
 	decision := h.decide(v.req, &visitor)
 	v.record(&visitor, &decision)
+	if decision.Entered {
+		connections.Of(r).Admitted()
+	}
 
 	if decision.Outcome != admission.Admitted || visitor.Purpose == admission.Poll {
 		v.req.hideKey()

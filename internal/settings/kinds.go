@@ -67,6 +67,12 @@ func count(field func(*Settings) *int, least int) kind {
 	}}
 }
 
+func countOrAutomatic(field func(*Settings) *int) kind {
+	k := count(field, 0)
+	k.want = "a whole number in plain digits, or 0 to have it worked out"
+	return k
+}
+
 func rate(field func(*Settings) *float64) kind {
 	want := "a number per second such as 5 or 0.5, or 0 for no limit"
 	return kind{want: want, number: true, parse: func(s *Settings, text string) (string, bool) {

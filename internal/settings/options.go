@@ -28,7 +28,10 @@ type Settings struct {
 	Bind         ticket.Bind
 	Message      string
 	BacklogAlert int
-	VerifiedBots bool
+	RefreshMax   time.Duration
+	// ConnectionBudget is zero for one that follows the process's limits.
+	ConnectionBudget int
+	VerifiedBots     bool
 	// MonitorKey holds placeholders that are filled in per request.
 	MonitorKey string
 	// AlertWebhook may still hold placeholders.

@@ -54,6 +54,11 @@ var Options = []Option{
 		kind: duration(func(s *Settings) *time.Duration { return &s.Refresh }, 3*time.Second, time.Minute),
 	},
 	{
+		Name: "refresh_max", Default: "50s", Live: true,
+		help: "The longest time between check-ins, for those far from their turn. At or below refresh it is off.",
+		kind: duration(func(s *Settings) *time.Duration { return &s.RefreshMax }, 0, 10*time.Minute),
+	},
+	{
 		Name: "turn_validity", Default: "90s", Live: true,
 		help: "Time to take a turn once it has come; at least refresh + 4s.",
 		kind: duration(func(s *Settings) *time.Duration { return &s.TurnValidity }, 7*time.Second, CookieLife),
@@ -72,6 +77,11 @@ var Options = []Option{
 		Name: "max_queue", Default: "0", Live: true,
 		help: "Past this many waiters, newcomers are asked to come back later.",
 		kind: count(func(s *Settings) *int { return &s.MaxQueue }, 0),
+	},
+	{
+		Name: "connection_budget", Default: "0", Live: true,
+		help: "Waiters' connections that each Caddy keeps open. 0 goes by its limits on descriptors and memory.",
+		kind: countOrAutomatic(func(s *Settings) *int { return &s.ConnectionBudget }),
 	},
 	{
 		Name: "joins_per_ip", Default: "0", Live: true,

@@ -60,25 +60,26 @@ func (t *shareTerms) memory() time.Duration {
 }
 
 // checkIn takes a waiter's place ticket, and returns a seat ticket if their turn has come.
+// Otherwise it returns their position among those that this node has lately seen.
 func (s *share) checkIn(now admission.Time, terms *shareTerms, place *admission.Claim, lot admission.Time) (
-	seat admission.Claim, admitted bool,
+	seat admission.Claim, position int, admitted bool,
 ) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.advanceLocked(now, terms)
 	key := lineKey(place, lot)
 	if given, ok := s.seats.Get(key.ID); ok && now < given.At {
-		return given.Value, given.Value.ID == place.ID
+		return given.Value, 0, given.Value.ID == place.ID
 	}
 
 	s.candidates.Put(table.Row[struct{}]{Key: key, At: now.Add(terms.memory())})
-	position := s.candidates.Through(key)
+	position = s.candidates.Through(key)
 	if s.candidates.Len() > maxCandidates {
 		s.candidates.Delete(s.candidates.Slice(maxCandidates, 1)[0].ID)
 	}
 	hasSeenEveryone := now.Sub(s.began) >= terms.rules.Round()
 	if !hasSeenEveryone || float64(position) > s.turns {
-		return seat, false
+		return seat, position, false
 	}
 
 	s.turns--
@@ -87,7 +88,7 @@ func (s *share) checkIn(now admission.Time, terms *shareTerms, place *admission.
 	if s.seats.Len() < maxSharedSeats {
 		s.seats.Put(table.Row[admission.Claim]{Key: key, At: seat.SeatUntil, Value: seat})
 	}
-	return seat, true
+	return seat, 0, true
 }
 
 func (s *share) advanceLocked(now admission.Time, terms *shareTerms) {
@@ -151,7 +152,8 @@ func (t *Tables) admitByShare(v *view, at admission.Time, outage *Failure, req *
 		rules: &v.rules, outage: outage.Since, nodes: int(t.node.nodes.Load()), admittedLastMinute: last.AdmittedLastMinute,
 	}
 	now := at.Add(v.offset)
-	seat, admitted := t.share.checkIn(now, &terms, &verdict.Claim, req.Lot)
+	seat, position, admitted := t.share.checkIn(now, &terms, &verdict.Claim, req.Lot)
+	verdict.Position = position // it is not shown, but keeps the most senior checking in often
 	_, hasEnded := t.ended.find(now, &seat)
 	if !admitted || hasEnded || seat.Issued <= v.rules.ClearedAt {
 		return

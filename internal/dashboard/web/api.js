@@ -15,6 +15,8 @@
  * @property {number} eta_seconds
  * @property {number} tickets_rejected_last_minute
  * @property {number} conditional_pages
+ * @property {number} check_ins_per_second
+ * @property {{waiters: number, budget: number}} connections
  * @property {number} hold_seconds
  * @property {boolean} backlog
  * @property {string} [opens_at]

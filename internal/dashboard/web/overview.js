@@ -89,6 +89,9 @@ function card(context, name) {
       status.surge > 0 && `Surge ${number(status.surge)} a minute`,
       counted(status.conditional_pages, "conditional page"),
       status.opens_at && `Opens ${dateAndTime(status.opens_at)}`,
+      status.check_ins_per_second > 0 && `${counted(status.check_ins_per_second, "check-in")} a second`,
+      status.connections.waiters > 0 &&
+        `${number(status.connections.waiters)} of ${number(status.connections.budget)} waiters' connections`,
       status.store?.up && `${counted(status.store.nodes, "node")} on the store`,
     ]
       .filter(Boolean)
