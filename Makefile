@@ -38,6 +38,7 @@ apidiff: $(APIDIFF) $(RELEASED_SOURCE)
 	scripts/check-api "$(CURDIR)/$(APIDIFF)" $(RELEASED_SOURCE) admission table ticket page
 
 # BENCH takes the flags of e2e/bench, such as -only insider -pairs 11.
+# For one line of browsers: BENCH="-waiters 20000 -descriptors 4096 -memory 512"
 # To compare with the release: make bin/caddy-released bench BENCH="-beside ../bin/caddy-released"
 bench: bin/caddy
 	@scripts/install-test-tools wrk=wrk haproxy=haproxy redis-server=valkey-server,redis-server

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	_ "embed"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -16,8 +18,6 @@ const (
 	bypassedRoom = "waiting_room {; bypass /; }; "
 	secret       = "secret benchbenchbenchbenchbenchbenchbenchbench"
 	seats        = 1000
-	// pageSize is about that of the built-in page in English.
-	pageSize = 9500
 )
 
 // The cases that a comparison of two binaries has too.
@@ -51,6 +51,18 @@ func (c *caddy) newcomers(site int) load {
 	return firstContacts
 }
 
+// pageLength returns the bytes that the body of the waiting page takes on the wire.
+func (l *lab) pageLength() int {
+	c := l.caddy(room("") + respond)
+	l.fill(c, 0, 2000)
+	conn := must(net.Dial("tcp", c.sites[0]))
+	defer conn.Close()
+	must(io.WriteString(conn, firstContact))
+	response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	check(mustWait(response))
+	return int(must(io.Copy(io.Discard, response.Body)))
+}
+
 func oneRoom(l *lab) {
 	const (
 		noiseCase    = "No room, to show the noise"
@@ -62,6 +74,7 @@ func oneRoom(l *lab) {
 	}
 	const plain, plainToo, active, proxied, activeProxied, off, bypassed, longPage = 0, 1, 2, 3, 4, 5, 6, 7
 	proxy := "reverse_proxy " + l.caddy(respond).sites[0]
+	pageLength := l.pageLength()
 	c := l.caddy([]string{
 		plain:         respond,
 		plainToo:      respond,
@@ -70,7 +83,7 @@ func oneRoom(l *lab) {
 		activeProxied: "waiting_room; " + proxy,
 		off:           offRoom + respond,
 		bypassed:      bypassedRoom + respond,
-		longPage:      strings.Replace(respond, "shop", strings.Repeat("x", pageSize), 1),
+		longPage:      strings.Replace(respond, "Welcome to the shop", strings.Repeat("x", pageLength), 1),
 	}...)
 	clicks, checkIns := l.fill(c, active, 2000)
 	clicksAt := func(site int) load { return c.load(site, click, clicks.tickets) }
@@ -81,7 +94,8 @@ func oneRoom(l *lab) {
 	l.compare(proxyCase, "no room", clicksAt(activeProxied), clicksAt(proxied))
 	l.compare(checkInCase, noRoom, checkIns, c.load(plain, checkIn, checkIns.tickets))
 	l.compare(firstContactCase, noRoom, c.newcomers(active), c.load(plain, firstContact, ""))
-	l.compare(longPageCase, "the same, with 9.5 KB", c.newcomers(active), c.load(longPage, firstContact, ""))
+	asLong := fmt.Sprintf("the same, with %.1f KB", float64(pageLength)/1000)
+	l.compare(longPageCase, asLong, c.newcomers(active), c.load(longPage, firstContact, ""))
 	l.compare(offCase, noRoom, clicksAt(off), clicksAt(plain))
 	l.compare(bypassedCase, noRoom, clicksAt(bypassed), clicksAt(plain))
 }

@@ -54,8 +54,8 @@ func (l *lab) write(content string) string {
 	return file.Name()
 }
 
-// start returns when the program listens on the address.
-func (l *lab) start(address, program string, args ...string) {
+// start returns the ID of the process, once it listens on the address.
+func (l *lab) start(address, program string, args ...string) int {
 	process := exec.CommandContext(l.ctx, program, args...)
 	home := must(os.MkdirTemp(l.dir, ""))
 	process.Env = append(os.Environ(), "XDG_DATA_HOME="+home, "XDG_CONFIG_HOME="+home)
@@ -66,7 +66,7 @@ func (l *lab) start(address, program string, args ...string) {
 	for range 200 {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			conn.Close()
-			return
+			return process.Process.Pid
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -131,6 +131,9 @@ func (l *lab) profile(name string, measured load) {
 	for began := time.Now(); time.Since(began) < 8*time.Second; {
 		l.rate(measured)
 	}
-	file := strings.ToLower(regexp.MustCompile(`\W+`).ReplaceAllString(name, "-")) + ".pprof"
-	check(os.WriteFile(filepath.Join(*profiles, file), []byte(<-done), 0o600))
+	check(os.WriteFile(profilePath(name), []byte(<-done), 0o600))
+}
+
+func profilePath(name string) string {
+	return filepath.Join(*profiles, strings.ToLower(regexp.MustCompile(`\W+`).ReplaceAllString(name, "-"))+".pprof")
 }

@@ -4,6 +4,8 @@
 // pairs of short runs of wrk, which take turns at going first.
 //
 // With -beside, it compares two binaries instead, case by case. A ratio below 1 says that -caddy is the slower.
+//
+// Then come the lines of browsers, with a table each. With -waiters, it runs one such line and nothing else.
 package main
 
 import (
@@ -27,8 +29,16 @@ var (
 
 func main() {
 	flag.Parse()
+	if !lineFlagsAreValid() {
+		flag.Usage()
+		os.Exit(2)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if *waiterCount > 0 {
+		inLab(ctx, lineCase{waiters: *waiterCount, descriptors: *descriptors, megabytes: *memoryLimit, http1: *useHTTP1}.run)
+		return
+	}
 	groups := []func(*lab){oneRoom, haproxy, withAStore, millionWaiters, cookielessFlood}
 	if *besidePath != "" {
 		groups = []func(*lab){twoBinariesInMemory, twoBinariesOnStores}
@@ -37,6 +47,11 @@ func main() {
 	fmt.Println("|---|---|---|---|---|---|")
 	for _, group := range groups {
 		inLab(ctx, group)
+	}
+	for _, c := range usualLines {
+		if *besidePath == "" && wanted(c.name()) && ctx.Err() == nil {
+			inLab(ctx, c.run)
+		}
 	}
 }
 
