@@ -3,8 +3,10 @@ package e2e
 import (
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	chrome "github.com/chromedp/cdproto/browser"
 )
@@ -187,6 +189,49 @@ func TestBrowserPollsAgainAfterARefusal(t *testing.T) {
 	network.refusing.Store(false)
 	b.read("sessionStorage.skipped = 61000")
 	b.sees("lock your screen")
+}
+
+// nextCheckIn returns the seconds that the built-in page's countdown shows.
+func (b *browser) nextCheckIn() int {
+	return must(strconv.Atoi(b.read("document.querySelector('.next span').innerText")))
+}
+
+func TestBrowserWithALongIntervalStaysAliveAndRetriesSoon(t *testing.T) {
+	s := serve(t, site("mode active; capacity 1; refresh 50s"))
+	s.insider()
+	b := s.browser()
+	b.beforeEachPage(movableClock)
+	b.join(s.url)
+	b.read("sessionStorage.skipped = 25000")
+	eventually(t, "the countdown to follow the clock", func() bool { return b.nextCheckIn() < 30 })
+	b.sees(inLine)
+
+	s.kill()
+	b.goesOnline()
+	b.sees("connection was lost")
+	if pause := b.nextCheckIn(); pause < 2 || pause > 15 {
+		t.Errorf("it tries again in %d s", pause)
+	}
+}
+
+func TestBrowserAtTheOpeningSaysThatItIsCheckingAndKeepsItsPace(t *testing.T) {
+	s, network := serveBehindCarrier(t, httptest.NewServer, site("mode active; capacity 1; refresh 50s"))
+	s.opensIn(time.Hour)
+	b := s.browser()
+	b.open(network.url)
+	b.sees("Screen and alerts")
+	s.opensIn(8 * time.Second)
+	b.asks()
+	b.sees("00:00:0")
+	polls := network.polls.Load()
+	b.sees(checking)
+	b.sees("no need to refresh")
+	b.lacks("Not open yet", "00:00")
+	left := b.nextCheckIn()
+	eventually(t, "the countdown to run on", func() bool { return b.nextCheckIn() < left-1 })
+	wantEqual(t, "polls", network.polls.Load(), polls)
+	b.goesOnline()
+	b.sees(onTheSite)
 }
 
 func TestBrowserGivesNoPositionWhileTheLineIsRestored(t *testing.T) {

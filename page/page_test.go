@@ -194,6 +194,14 @@ func TestRefreshNeverLeavesTheSite(t *testing.T) {
 	}
 }
 
+func TestNewcomerWithoutScriptsIsSoonBackWithTheCookie(t *testing.T) {
+	state := waiting()
+	state.RetryAfter = 50
+	wantInOrder(t, rendered("", state), `content="50; url=./"`)
+	state.NoTicket = true
+	wantInOrder(t, rendered("", state), `content="10; url=./"`)
+}
+
 func TestPollGetsOnlyTheVariablesItNames(t *testing.T) {
 	for header, want := range map[string]string{
 		"de waiting AHEAD_TEXT HEADING NONE": "map[AHEAD_TEXT:12.480]",

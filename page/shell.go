@@ -93,12 +93,19 @@ func (v *view) scriptData(out []byte) []byte {
 	return append(out, "}}"...)
 }
 
+// newcomerRefresh is the most seconds before a newcomer's first refresh. A place begins only when the cookie is back.
+const newcomerRefresh = 10
+
 // refreshTag has a url, since without one browsers do not reload an address that has a #fragment.
 func (v *view) refreshTag(out []byte) []byte {
 	if v.unsent() {
 		return out // it would turn the form into a GET
 	}
-	seconds, address := strconv.Itoa(v.state.RetryAfter), html.EscapeString(SameAddress(v.URL))
+	pause := v.state.RetryAfter
+	if v.state.NoTicket && v.state.inLine() {
+		pause = min(pause, newcomerRefresh)
+	}
+	seconds, address := strconv.Itoa(pause), html.EscapeString(SameAddress(v.URL))
 	return appendAll(out, `<meta http-equiv="refresh" content="`, seconds, "; url=", address, `">`)
 }
 

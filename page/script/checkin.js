@@ -41,12 +41,15 @@ export const show = (answer) => {
   tellOfForm(answer.status);
 };
 
-// What depends on the clock alone. The countdown to an opening does not check in
-// at zero, or the whole crowd would ask in the same second.
+// What depends on the clock alone. The countdown to an opening does not check in at zero, or the whole
+// crowd would ask in the same second. The explanation stays, since it says that there is no need to refresh.
 const countDown = () => {
-  const now = Date.now();
+  const now = Date.now(), untilOpening = (last.opens_in ?? 0) - (now - answeredAt) / 1000;
   if (now > staleAt && shownStatus !== "checking") showChecking();
-  if (last.opens_at) countToOpening(last.opens_at, (last.opens_in ?? 0) - (now - answeredAt) / 1000);
+  if (last.opens_at) {
+    countToOpening(last.opens_at, untilOpening);
+    if (untilOpening <= 0 && shownStatus === "not_open") showOwn("checking", notices.checking, values.EXPLANATION);
+  }
   values.COUNTDOWN = nextCheckAt < Infinity ? String(Math.max(0, Math.round((nextCheckAt - now) / 1000))) : "";
   paint();
 };
@@ -112,16 +115,26 @@ export const stopPolling = () => {
   offerToSend(notices.unsent);
 };
 
+/** @param {Answer} answer */
+const setsCookie = (answer) => !["full", "limited", "closed", "unavailable"].includes(answer.status);
+
+// The seconds until another try: 5 to 15, or about the interval if that is shorter. A second long interval
+// would make the visitor seem away, and without the spread a server that comes back would meet everyone at once.
+const retryPause = () => {
+  const interval = last.retry_after ?? first.retry_after, least = Math.min(5, interval);
+  return least + Math.random() * (Math.min(15, interval + 2) - least);
+};
+
+// A page that cannot poll reloads at the room's pace. A newcomer's is sooner: a place begins when the cookie is back.
+const reloadPause = () => (first.id || !setsCookie(first) ? first.retry_after : retryPause());
+
 // The room is gone, or does not see polls.
 const pollRefused = () => {
   stopPolling();
   if (unsent) return;
   if (last === first) suspendPolls();
-  checkAfter(last === first ? first.retry_after : 0);
+  checkAfter(last === first ? reloadPause() : 0);
 };
-
-/** @param {Answer} answer */
-const setsCookie = (answer) => !["full", "limited", "closed", "unavailable"].includes(answer.status);
 
 // Tells the page's own scripts of the latest answer, and offers the options once polls are known to work.
 export const announce = () => {
@@ -174,8 +187,7 @@ export const check = async () => {
   if (answer?.room === first.room) return follow(answer);
   if (answer !== undefined) return pollRefused();
   if (!cannotPoll) say("trouble", notices.offline);
-  // Spread out, so that a server that comes back is not met by everyone at once.
-  if (!stopped) checkAfter(first.retry_after + Math.random() * 2);
+  if (!stopped) checkAfter(cannotPoll ? reloadPause() : retryPause());
 };
 
 // Asks at once, but at most once a second, however many events tell of the same waking.

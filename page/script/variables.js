@@ -108,6 +108,7 @@ export const countToOpening = (opensAt, secondsLeft) => {
   const clock = new Date(left * 1000).toISOString().slice(11, 19);
   values.OPENS_IN = String(left);
   values.OPENS_IN_TEXT = left < 86400 ? clock : inUnits(left / 86400, "day") + " " + clock;
+  if (!left) values.OPENS_IN = values.OPENS_IN_TEXT = ""; // a clock that stands at zero looks stuck
   values.OPENS_AT_TEXT = new Date(opensAt).toLocaleString(locale, {
     ...digits, weekday: "long", day: "numeric", month: "long",
     hour: "numeric", minute: "2-digit", timeZoneName: "short",
