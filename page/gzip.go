@@ -13,6 +13,7 @@ import (
 // site down. So the fixed pieces are compressed once, each on its own and ending
 // on a byte boundary, and a response is those with the values in between as
 // uncompressed blocks (RFC 1951, 3.2.4), in a gzip frame (RFC 1952).
+// This is for the pages that are too long for tight.go.
 
 var (
 	gzipHeader = []byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff}

@@ -51,6 +51,7 @@ func (s *State) appendVariables(out []byte, header string) []byte {
 	if l == nil {
 		return out
 	}
+	out = s.appendRareNotices(out, l, false)
 	sameStatus := s.Status == shown
 	if sameStatus && !s.Waiting.known && !s.Restoring {
 		return out // the store did not answer this time, so the page keeps its last figures
@@ -79,7 +80,7 @@ func appendName(out []byte, name string) []byte {
 	if len(out) == 0 || out[len(out)-1] != '{' {
 		out = append(out, ',')
 	}
-	return appendAll(out, `"`, name, `":`)
+	return append(append(append(out, '"'), name...), '"', ':')
 }
 
 func appendFigure(out []byte, name string, figure Figure) []byte {
@@ -103,15 +104,23 @@ func appendIfAny(out []byte, name, text string) []byte {
 	return appendText(out, name, text)
 }
 
-// appendText is safe inside a script element, as toJSON is.
 func appendText(out []byte, name, text string) []byte {
-	out = appendName(out, name)
+	return appendString(appendName(out, name), text)
+}
+
+func appendString(out []byte, text string) []byte {
+	return append(appendEscaped(append(out, '"'), text), '"')
+}
+
+// appendEscaped appends what stands between a string's quotes. It is safe inside a script element, as toJSON is.
+func appendEscaped(out []byte, text string) []byte {
 	for _, c := range text {
 		if c < ' ' || c == '"' || c == '\\' || c == '<' || c == '\ufffd' {
-			return append(out, toJSON(text)...)
+			quoted := toJSON(text)
+			return append(out, quoted[1:len(quoted)-1]...)
 		}
 	}
-	return appendAll(out, `"`, text, `"`)
+	return append(out, text...)
 }
 
 // toJSON escapes <, so its result is safe inside a script element.

@@ -22,8 +22,10 @@ type Language struct {
 	numbers numberStyle
 	words   words
 	builtin func() *Page
-	// scriptWords is words.Notices as JSON.
+	// scriptWords is the fields of the script's data that hold the language's name and its common notices.
 	scriptWords string
+	// attributes is lang and dir, for an element that has its words.
+	attributes string
 }
 
 // words is a file in languages/. In its texts, {n} stands for a number.
@@ -68,7 +70,8 @@ func init() {
 		if err := json.Unmarshal(raw, &l.words); err != nil {
 			panic(fmt.Sprintf("embedded %s: %v", file.Name(), err))
 		}
-		l.scriptWords = toJSON(l.words.Notices)
+		l.scriptWords = `,"notices":` + toJSON(commonNotices(l.words.Notices)) + `,"language":` + toJSON(l.name)
+		l.attributes = ` lang="` + l.name + `" dir="` + l.words.Direction + `"`
 		languages[l.name] = l
 	}
 }

@@ -15,7 +15,8 @@ const noticeStyle = "<style>#wr-notice{margin:0;padding:12px 20px;background:#ff
 // unsent reports whether the request was a form or the like, which the site never received.
 func (v *view) unsent() bool { return v.Method != http.MethodGet && v.Method != http.MethodHead }
 
-// notice is what the shell says if its script never runs. The script takes the element over.
+// notice ends the start tag of #wr-notice, and adds what the shell says if its script never runs.
+// The script takes the element over.
 func (v *view) notice(out []byte) []byte {
 	content, state := "", ""
 	for _, line := range v.noticeLines() {
@@ -29,8 +30,7 @@ func (v *view) notice(out []byte) []byte {
 	if content == "" {
 		state = " hidden"
 	}
-	return appendAll(out, `<div id="wr-notice" role="alert" lang="`, v.language.name,
-		`" dir="`, v.language.words.Direction, `"`, state, ">", content, "</div>")
+	return appendAll(out, state, ">", content)
 }
 
 // noticeLines has a line for each topic, which is empty if there is nothing to say.

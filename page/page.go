@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"sync"
 	"sync/atomic"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/page/internal/stencil"
 )
 
 // compressAbove is the size of fixed text above which a page is compressed.
@@ -16,10 +18,13 @@ type Page struct {
 	pieces    pieces
 	fixedSize int
 	used      []string // the variables
+	// valuesOf has the function for each of them.
+	valuesOf []func(*State, *Language) string
 	// declaresLanguage says that the page has a lang attribute. language is that language, if it is built in.
 	declaresLanguage bool
 	language         *Language
 
+	stencil     func() *stencil.Stencil
 	cacheKey    uint64
 	compressing sync.Mutex
 }
@@ -37,6 +42,10 @@ func compile(text string) (page *Page, warnings []string) {
 	for _, piece := range pieces {
 		page.fixedSize += len(piece.fixed)
 	}
+	for _, name := range s.used {
+		page.valuesOf = append(page.valuesOf, variables[name].value)
+	}
+	page.stencil = sync.OnceValue(page.newStencil)
 	return page, s.warnings
 }
 
@@ -57,29 +66,36 @@ type view struct {
 	Request
 	state    *State
 	language *Language
-	// used names the page's variables, and values has their values in the same order.
-	used, values []string
+	// values has the values of the page's variables, in the order of Page.used.
+	values []string
 }
 
-// Render appends the whole document, and reports whether it is compressed with gzip.
-func (p *Page) Render(out []byte, state *State, request Request) (body []byte, gzipped bool) {
+func (p *Page) view(state *State, request Request) *view {
 	v := &view{
 		Request:  request,
 		state:    state,
 		language: cmp.Or(request.Preferred, request.Fallback),
-		used:     p.used,
 		values:   make([]string, len(p.used)),
 	}
 	if p.declaresLanguage {
 		v.language = cmp.Or(p.language, request.Fallback)
 	}
 	for i, name := range p.used {
-		v.values[i] = variables[name].value(state, v.language)
+		v.values[i] = p.valuesOf[i](state, v.language)
 		if name == explanationName && v.unsent() && state.Status == "waiting" {
 			v.values[i] = v.language.words.Notices["busy"] // the sender of a form is not let in automatically
 		}
 	}
+	return v
+}
+
+// Render appends the whole document, and reports whether it is compressed with gzip.
+func (p *Page) Render(out []byte, state *State, request Request) (body []byte, gzipped bool) {
+	v := p.view(state, request)
 	if p.fixedSize > compressAbove && request.Gzip {
+		if body, fits := p.gzipTightly(out, v); fits {
+			return body, true
+		}
 		return p.gzip(out, v), true
 	}
 	for _, piece := range p.pieces {

@@ -34,3 +34,12 @@ func (p *pieces) add(more ...piece) {
 
 func (p *pieces) text(text string) { p.add(piece{fixed: []byte(text)}) }
 func (p *pieces) slot(fill slot)   { p.add(piece{slot: fill}) }
+
+// byLanguage adds a text in the page's own language, or else, if that is nil, in each visitor's.
+func (p *pieces) byLanguage(own *Language, text func(*Language) string) {
+	if own != nil {
+		p.text(text(own))
+		return
+	}
+	p.slot(func(v *view, out []byte) []byte { return append(out, text(v.language)...) })
+}

@@ -19,32 +19,30 @@ func (s *source) wrap(language *Language) pieces {
 	}
 	var page pieces
 	page.text("<!doctype html>\n<html")
-	page.slot(func(v *view, out []byte) []byte { return appendAll(out, ` data-wr-status="`, v.state.Status, `"`) })
+	page.text(` data-wr-status="`)
+	page.slot(func(v *view, out []byte) []byte { return append(out, v.state.Status...) })
+	page.text(`"`)
 	page.add(s.htmlAttributes...)
 	// Of two attributes with one name, browsers keep the first.
-	page.slot(func(v *view, out []byte) []byte {
-		// A page that does not state its language is taken to be in the site's, unless it shows the room's words.
-		assumed := v.Fallback
-		if showsWords {
-			assumed = v.language
-		}
-		lang, dir := cmp.Or(s.lang, assumed.name), cmp.Or(s.dir, "ltr")
-		return appendAll(out, ` lang="`, html.EscapeString(lang), `" dir="`, html.EscapeString(dir), `"`)
-	})
+	page.text(` lang="`)
+	switch {
+	case s.lang != "":
+		page.text(html.EscapeString(s.lang))
+	case showsWords:
+		page.slot(func(v *view, out []byte) []byte { return append(out, v.language.name...) })
+	default: // a page that neither states its language nor shows the room's words is taken to be in the site's
+		page.slot(func(v *view, out []byte) []byte { return append(out, v.Fallback.name...) })
+	}
+	page.text(`" dir="` + html.EscapeString(cmp.Or(s.dir, "ltr")) + `"`)
 	page.text(">\n<head>\n")
 	page.text(`<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">`)
 	if !s.hasIcon {
 		page.text(`<link rel="icon" href="data:,">`) // or browsers ask for /favicon.ico
 	}
 
-	page.text("\n" + `<script type="application/json" id="wr-data">{"bindings":` + toJSON(s.bindings) + `,"notices":`)
-	if language != nil {
-		page.text(language.scriptWords) // fixed text can be compressed
-	} else {
-		page.slot(func(v *view, out []byte) []byte { return append(out, v.language.scriptWords...) })
-	}
-	page.slot((*view).scriptData)
-	page.text("}</script>\n<script>" + minifiedScript() + "</script>")
+	page.text("\n" + `<script type="application/json" id="wr-data">`)
+	page.add(s.scriptData(language)...)
+	page.text("</script>\n<script>" + minifiedScript() + "</script>")
 	page.slot((*view).refreshTag)
 	page.text("</noscript>\n") // the script opens it
 	page.text(noticeStyle)
@@ -53,7 +51,10 @@ func (s *source) wrap(language *Language) pieces {
 	page.text("</head>\n<body")
 	page.add(s.bodyAttributes...)
 	page.text(">")
+	page.text(`<div id="wr-notice" role="alert"`)
+	page.byLanguage(language, func(l *Language) string { return l.attributes })
 	page.slot((*view).notice)
+	page.text("</div>")
 	page.add(s.body...)
 	return page
 }
@@ -77,20 +78,38 @@ func appendAll(out []byte, texts ...string) []byte {
 	return out
 }
 
-func (v *view) scriptData(out []byte) []byte {
-	out = appendText(out, "language", v.language.name)
-	out = appendText(out, "method", v.Method)
-	out = append(out, `,"first":`...)
-	out = v.state.appendBasics(out)
-	out = appendFigure(out, "retry_after", v.state.retryAfter())
-	out = append(out, `,"variables":{`...)
-	for i, name := range v.used {
-		out = appendText(out, name, v.values[i])
+// scriptData is the PageData of script/data.js. As much of it as possible is fixed text, which is compressed once.
+func (s *source) scriptData(language *Language) (data pieces) {
+	data.text(`{"bindings":` + toJSON(s.bindings))
+	data.byLanguage(language, func(l *Language) string { return l.scriptWords })
+	data.text(`,"method":`)
+	data.slot(func(v *view, out []byte) []byte { return appendString(out, v.Method) })
+	data.text(`,"first":`)
+	data.slot(func(v *view, out []byte) []byte {
+		out = appendFigure(v.state.appendBasics(out), "retry_after", v.state.retryAfter())
+		return v.state.appendRareNotices(out, v.language, v.unsent())
+	})
+	data.text(`,"variables":{`)
+	for i, name := range s.used {
+		if i > 0 {
+			data.text(",")
+		}
+		data.text(`"` + name + `":"`)
+		data.slot(func(v *view, out []byte) []byte { return appendEscaped(out, v.values[i]) })
+		data.text(`"`)
 	}
-	if v.state.Pass != "" {
-		out = appendText(out, passText, passWords(v.state, v.language))
+	opening := `"` + passText + `":`
+	if len(s.used) > 0 {
+		opening = "," + opening
 	}
-	return append(out, "}}"...)
+	data.slot(func(v *view, out []byte) []byte {
+		if v.state.Pass == "" {
+			return out
+		}
+		return appendString(append(out, opening...), passWords(v.state, v.language))
+	})
+	data.text("}}}")
+	return data
 }
 
 // newcomerRefresh is the most seconds before a newcomer's first refresh. A place begins only when the cookie is back.

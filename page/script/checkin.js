@@ -1,6 +1,6 @@
 // When to check in, and what follows from each answer.
 
-import { first, notices, root, unsent } from "./data.js";
+import { first, learnNotices, notices, root, unsent } from "./data.js";
 import { offerToSend, tellOfForm } from "./form.js";
 import { say } from "./notices.js";
 import { alertOfTurn, offerOptions } from "./options.js";
@@ -154,6 +154,7 @@ const follow = (answer) => {
   answeredAt = Date.now();
   staleAt = askedAt + interval * 1000 + pollTimeout;
   forgetRefusals();
+  learnNotices(answer);
   notePlace(answer);
 
   if (hadTurn && !["admitted", "closed", "unavailable"].includes(answer.status)) return turnMissed();

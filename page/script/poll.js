@@ -19,7 +19,7 @@ export const poll = async (signal) => {
   });
   const isJSON = response.headers.get("Content-Type")?.includes("json");
   if (response.headers.has("Waiting-Room")) return isJSON ? response.json() : null;
-  if (response.status >= 500 || response.status === 429) throw new Error("a proxy in front is in trouble");
+  if (response.status >= 500 || response.status === 429) throw new Error(); // a proxy in front is in trouble
   return null;
 };
 
