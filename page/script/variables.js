@@ -17,7 +17,7 @@ export const paint = () => painters.forEach((painter) => painter());
 
 // Finds the texts and attributes that the server marked as holding variables.
 export const bind = () => {
-  const walker = document.createTreeWalker(document, NodeFilter.SHOW_COMMENT);
+  const walker = document.createTreeWalker(document, 128); // NodeFilter.SHOW_COMMENT
   while (walker.nextNode()) {
     const mark = walker.currentNode;
     const binding = bindings?.[Number(/^wr\s(\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
@@ -108,6 +108,7 @@ export const countToOpening = (opensAt, secondsLeft) => {
   const clock = new Date(left * 1000).toISOString().slice(11, 19);
   values.OPENS_IN = String(left);
   values.OPENS_IN_TEXT = left < 86400 ? clock : inUnits(left / 86400, "day") + " " + clock;
+  if (!left) values.OPENS_IN = values.OPENS_IN_TEXT = ""; // a clock that stands at zero looks stuck
   values.OPENS_AT_TEXT = new Date(opensAt).toLocaleString(locale, {
     ...digits, weekday: "long", day: "numeric", month: "long",
     hour: "numeric", minute: "2-digit", timeZoneName: "short",
