@@ -29,7 +29,7 @@ type RoomOptions struct {
 	// The time between a waiter's check-ins; 3s to 60s. Default: 6s.
 	Refresh caddy.Duration `json:"refresh,omitempty"`
 	// The longest time between check-ins, for waiters whose turn is far off; up to 10m. It is held to
-	// two thirds of turn_validity. At or below refresh, everyone keeps refresh. Default: 50s.
+	// three fifths of turn_validity. At or below refresh, everyone keeps refresh. Default: 50s.
 	RefreshMax *caddy.Duration `json:"refresh_max,omitempty"`
 	// The time to take a turn once it has come; at least refresh + 4s. Default: 90s.
 	TurnValidity caddy.Duration `json:"turn_validity,omitempty"`

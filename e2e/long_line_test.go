@@ -58,7 +58,7 @@ func TestWaitersFarBackAskLessOften(t *testing.T) {
 	s.change(http.MethodPut, "/gate", `{"gate":"paused"}`)
 	wantInterval("in a pause", far, 43, 50)
 	s.set(`{"turn_validity":"30s"}`)
-	wantInterval("under a short turn_validity", far, 17, 20)
+	wantInterval("under a short turn_validity", far, 16, 18)
 	s.set(`{"refresh_max":"6s"}`)
 	wantInterval("with refresh_max off", far, 4, 8)
 }

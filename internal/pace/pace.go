@@ -32,8 +32,8 @@ func (p Pacer) Seconds(verdict *admission.Verdict, random float64) int {
 	const jitter = int(admission.Jitter / time.Second)
 	usual := int(p.Rules.Refresh/time.Second) - jitter + int(random*float64(2*jitter+1))
 
-	// A third of turn_validity is left for a check-in that fails and is made again.
-	interval := min(p.wanted(verdict), p.RefreshMax, p.Rules.TurnValidity*2/3).Truncate(time.Second)
+	// The rest of turn_validity is for a check-in that fails and is made again.
+	interval := min(p.wanted(verdict), p.RefreshMax, p.Rules.TurnValidity*3/5).Truncate(time.Second)
 	if interval <= p.Rules.Refresh {
 		return usual
 	}

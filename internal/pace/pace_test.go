@@ -77,7 +77,7 @@ func TestIntervalKeepsToItsLimits(t *testing.T) {
 				p.Rules.Refresh, p.Rules.TurnValidity = time.Duration(refresh)*time.Second, time.Duration(validity)*time.Second
 				p.RefreshMax = time.Duration(most) * time.Second
 				got := bounds(p, far)
-				if got[0] < refresh-2 || got[1] > max(refresh+2, min(most, validity*2/3)) {
+				if got[0] < refresh-2 || got[1] > max(refresh+2, min(most, validity*3/5)) {
 					t.Fatalf("refresh %d, turn_validity %d, refresh_max %d: got %v", refresh, validity, most, got)
 				}
 			}

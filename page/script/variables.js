@@ -17,7 +17,7 @@ export const paint = () => painters.forEach((painter) => painter());
 
 // Finds the texts and attributes that the server marked as holding variables.
 export const bind = () => {
-  const walker = document.createTreeWalker(document, 128); // NodeFilter.SHOW_COMMENT
+  const walker = document.createTreeWalker(document, NodeFilter.SHOW_COMMENT);
   while (walker.nextNode()) {
     const mark = walker.currentNode;
     const binding = bindings?.[Number(/^wr\s(\d+)$/.exec(mark.nodeValue ?? "")?.[1])];
