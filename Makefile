@@ -17,14 +17,14 @@ SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find ad
 
 .PHONY: demo test lint apidiff bench event fuzz
 
-demo: bin/caddy bin/crowd
+demo: bin/caddy bin/crowd bin/backend
 	@scripts/demo
 
 test: bin/caddy-race bin/caddy-released bin/crowd $(LIBRARIES)
 	@scripts/install-test-tools chromium=chromium,chromium-browser,google-chrome redis-server=valkey-server,redis-server
 	@scripts/install-test-tools --no-install-recommends prometheus=promtool
 	WAITINGROOM_TEST_STORE=1 go test -race ./...
-	go test -run Launch -v ./admission
+	go test -run Launch -v ./admission ./internal/autopilot
 	cd e2e && go test -race -count=1 -parallel 8 -timeout 30m ./...
 
 lint: $(LINT) $(JSLINT) apidiff
@@ -58,6 +58,9 @@ bin/caddy: $(XCADDY) $(SOURCES)
 
 bin/crowd: $(wildcard examples/crowd/*)
 	go build -o $@ ./examples/crowd
+
+bin/backend: $(wildcard examples/backend/*)
+	go build -o $@ ./examples/backend
 
 # The end-to-end tests fail on any race that this build reports.
 # Without xcaddy's -trimpath, it shares what it compiles with go test -race, which saves minutes.

@@ -20,6 +20,13 @@ type RoomOptions struct {
 	Mode string `json:"mode,omitempty"`
 	// The number of visitors inside at once. Default: 1000.
 	Capacity int `json:"capacity,omitempty"`
+	// on gives seats as fast as the backend can take them, up to capacity. shadow only shows what
+	// it would do. Default: off.
+	Autopilot string `json:"autopilot,omitempty"`
+	// The seats that autopilot always gives, unless the backend is down. Default: 10.
+	MinCapacity int `json:"min_capacity,omitempty"`
+	// A response that takes longer to begin counts as slow; 10ms to 1m. Default: 1s.
+	MaxLatency caddy.Duration `json:"max_latency,omitempty"`
 	// The most new visitors in any 60 s, even below capacity. 0 is no limit. Default: 0.
 	Surge *int `json:"surge,omitempty"`
 	// Turns given per second. 0 is as fast as seats come free. Default: 0.

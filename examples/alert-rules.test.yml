@@ -159,7 +159,16 @@ tests:
         values: 600x2 750x7
       - series: caddy_waiting_room_connection_limit{room="shop",instance="a"}
         values: 1000x10
+      - series: caddy_waiting_room_backend_unwell{room="shop",instance="a"}
+        values: 0x2 1x7
     alert_rule_test:
+      - {eval_time: 2m, alertname: WaitingRoomBackendUnwell, exp_alerts: []}
+      - eval_time: 6m
+        alertname: WaitingRoomBackendUnwell
+        exp_alerts:
+          - exp_labels: {room: shop}
+            exp_annotations:
+              summary: Many responses of the site behind shop fail or are slow.
       - {eval_time: 2m, alertname: WaitingRoomNearConnectionLimit, exp_alerts: []}
       - eval_time: 6m
         alertname: WaitingRoomNearConnectionLimit

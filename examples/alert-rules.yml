@@ -37,6 +37,11 @@ groups:
         annotations:
           summary: "{{ $labels.room }} is still released, so nothing protects the backend."
 
+      - alert: WaitingRoomBackendUnwell
+        expr: max without (instance) (caddy_waiting_room_backend_unwell) == 1
+        annotations:
+          summary: "Many responses of the site behind {{ $labels.room }} fail or are slow."
+
       - alert: WaitingRoomStoreDown
         expr: caddy_waiting_room_store_up == 0
         for: 15s

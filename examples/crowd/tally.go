@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -9,13 +10,41 @@ import (
 
 // tally is what the visitors saw, from outside.
 type tally struct {
-	admitted, turnedAway, overtaken, thrownOut atomic.Int64
-	requests, serverErrors, otherErrors, lost  atomic.Int64
+	admitted, finished, turnedAway, overtaken, thrownOut atomic.Int64
+	requests, serverErrors, otherErrors, lost            atomic.Int64
 
 	mu sync.Mutex
 	// latestIn is the latest arrival among those who have been admitted. A visitor who had a place before
 	// then, and is still told to wait, has been overtaken. That holds however slow the network is.
 	latestIn time.Time
+	// pagesByMS counts the site's own responses by the milliseconds that they took.
+	pagesByMS [requestTimeout/time.Millisecond + 1]int
+}
+
+func (t *tally) pageTook(d time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pagesByMS[min(d, requestTimeout)/time.Millisecond]++
+}
+
+// pagesWithin returns how many responses took at most so many milliseconds.
+func (t *tally) pagesWithin(ms int) (pages int) {
+	for _, count := range t.pagesByMS[:ms+1] {
+		pages += count
+	}
+	return pages
+}
+
+func (t *tally) printLatency() {
+	all := t.pagesWithin(len(t.pagesByMS) - 1)
+	if all == 0 {
+		return
+	}
+	percentile := func(p int) int {
+		return sort.Search(len(t.pagesByMS), func(ms int) bool { return 100*t.pagesWithin(ms) >= p*all })
+	}
+	fmt.Printf("The site answered %d times: half within %d ms, 95%% within %d ms, and %.1f%% after over 1 s.\n",
+		all, percentile(50), percentile(95), 100*float64(all-t.pagesWithin(1000))/float64(all))
 }
 
 func (t *tally) entered(arrived time.Time) {
@@ -43,7 +72,9 @@ func (t *tally) serverGone() {
 func (t *tally) print() {
 	fmt.Printf("%d of %d were admitted, and %d found the gate closed.\n",
 		t.admitted.Load(), *visitors, t.turnedAway.Load())
+	fmt.Printf("%d finished their visit.\n", t.finished.Load())
 	fmt.Printf("%d were overtaken, and %d lost their seat.\n", t.overtaken.Load(), t.thrownOut.Load())
 	fmt.Printf("Of %d requests, %d got a 5xx, %d another error, and %d no answer.\n",
 		t.requests.Load(), t.serverErrors.Load(), t.otherErrors.Load(), t.lost.Load())
+	t.printLatency()
 }

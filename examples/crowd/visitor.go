@@ -9,9 +9,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptrace"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
+
+const requestTimeout = 30 * time.Second
 
 var transport = &http.Transport{MaxIdleConnsPerHost: 256, MaxConnsPerHost: 256}
 
@@ -24,7 +28,7 @@ type visitor struct {
 
 func newVisitor(n int, seen *tally) *visitor {
 	jar, _ := cookiejar.New(nil) // it cannot fail without options
-	browser := &http.Client{Transport: transport, Jar: jar, Timeout: 30 * time.Second}
+	browser := &http.Client{Transport: transport, Jar: jar, Timeout: requestTimeout}
 	return &visitor{agent: fmt.Sprint("crowd/", n), browser: browser, seen: seen}
 }
 
@@ -45,7 +49,9 @@ func (v *visitor) run(ctx context.Context) {
 	for v.click(ctx, *site) {
 		gap := min(around(*clickGap), 3*(*clickGap))
 		if time.Now().Add(gap).After(leaves) {
-			v.click(ctx, *finish)
+			if v.click(ctx, *finish) {
+				v.seen.finished.Add(1)
+			}
 			return
 		}
 		sleep(ctx, gap)
@@ -112,7 +118,9 @@ func (v *visitor) ask(ctx context.Context, page string, poll bool) answer {
 	if poll {
 		request.Header.Set("Waiting-Room-Poll", "1")
 	}
-	response, err := v.browser.Do(request)
+	var sent atomic.Int64 // once it has a connection, for which it may have had to wait behind other visitors
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { sent.Store(time.Now().UnixNano()) }}
+	response, err := v.browser.Do(request.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	if ctx.Err() != nil {
 		return failed
 	}
@@ -128,6 +136,8 @@ func (v *visitor) ask(ctx context.Context, page string, poll bool) answer {
 	a := answer{Status: "admitted"}
 	if response.Header.Get("Waiting-Room") != "" {
 		err = json.NewDecoder(response.Body).Decode(&a)
+	} else {
+		v.seen.pageTook(time.Since(time.Unix(0, sent.Load())))
 	}
 	_, _ = io.Copy(io.Discard, response.Body) // so that the connection is used again
 	switch {

@@ -60,47 +60,53 @@ func WhileOff() Advice {
 // Limits are those in force. Zero means no limit, as in monitor mode.
 type Limits struct{ Capacity, Surge int }
 
-// subject is an option to advise on, with the measure of load that it limits.
+// subject is an option to advise on, with the unit of the load that it limits.
 type subject struct {
 	option, unit string
-	load         func(history.Point) int
 	limit        int
 }
 
 // Assess looks for the load past which the backend suffers.
 func Assess(points []history.Point, limits Limits) Advice {
 	points = slices.DeleteFunc(slices.Clone(points), func(p history.Point) bool { return p.Responses == 0 })
-	inside := func(p history.Point) int { return p.Inside }
-	admitted := func(p history.Point) int { return p.AdmittedPerMinute }
-	capacity, knee := assess(points, subject{"capacity", "visitors", inside, limits.Capacity})
-	if knee > 0 {
-		// Leave out the overloaded times, so that trouble from too many visitors is not blamed on the surge.
-		points = slices.DeleteFunc(points, func(p history.Point) bool { return p.Inside > knee })
-	}
-	surge, _ := assess(points, subject{"surge", "new visitors a minute", admitted, limits.Surge})
-	return Advice{capacity, surge}
-}
-
-func assess(points []history.Point, s subject) (assessment Assessment, knee int) {
 	var traffic time.Duration
 	for _, p := range points {
 		traffic += time.Duration(p.Seconds) * time.Second
 	}
-	bands := bandsOf(points, s.load)
-	if traffic < leastTraffic || len(bands) == 0 {
-		return learning("Seen %.0f min of traffic so far. "+
+	byInside := bandsOf(points, func(p history.Point) int { return p.Inside })
+	if traffic < leastTraffic || len(byInside) == 0 {
+		tooLittle := learning("Seen %.0f min of traffic so far. "+
 			"It takes %.0f min, with at least %d responses at one level of load.",
-			traffic.Truncate(time.Minute).Minutes(), leastTraffic.Minutes(), leastResponses), 0
+			traffic.Truncate(time.Minute).Minutes(), leastTraffic.Minutes(), leastResponses)
+		return Advice{tooLittle, tooLittle}
 	}
-	light := lightLoad(bands)
-	if light.unhealthy() {
+	light := lightLoad(byInside)
+	capacity, knee := assess(byInside, light, subject{"capacity", "visitors", limits.Capacity})
+	if knee > 0 {
+		// Leave out the overloaded times, so that trouble from too many visitors is not blamed on the surge.
+		points = slices.DeleteFunc(points, func(p history.Point) bool { return p.Inside > knee })
+	}
+	byAdmitted := bandsOf(points, func(p history.Point) int { return p.AdmittedPerMinute })
+	if len(byAdmitted) == 0 {
+		return Advice{capacity, learning("No rate of new visitors has had %d responses of a healthy backend yet.",
+			leastResponses)}
+	}
+	// The fewest may have come while the room was at its fullest, so that alone is no light load.
+	light.latencyMS = min(light.latencyMS, lightLoad(byAdmitted).latencyMS)
+	surge, _ := assess(byAdmitted, light, subject{"surge", "new visitors a minute", limits.Surge})
+	return Advice{capacity, surge}
+}
+
+func assess(bands []band, light band, s subject) (assessment Assessment, knee int) {
+	lightest := lightLoad(bands)
+	if lightest.unhealthy() || lightest.suffersBeside(light) {
 		return learning("Even at %.0f %s, the lightest load seen, the backend had %s. "+
-			"Repair it, or lower %s until it recovers.", light.load, s.unit, light.health(), s.option), 0
+			"Repair it, or lower %s until it recovers.", lightest.load, s.unit, lightest.health(), s.option), 0
 	}
-	if last, first, found := findKnee(bands); found {
+	if last, first, found := findKnee(bands, light); found {
 		return adviseFromKnee(bands, last, first, s), int(bands[last].load)
 	}
-	return adviseWithoutKnee(bands, s), 0
+	return adviseWithoutKnee(bands, light, s), 0
 }
 
 // adviseFromKnee takes the indexes that findKnee returns.
@@ -117,12 +123,12 @@ func adviseFromKnee(bands []band, last, first int, s subject) Assessment {
 	return Assessment{Proposal, &value, fmt.Sprintf("%s The proposal keeps %.0f%% in reserve.", figures, 100*(1-margin))}
 }
 
-func adviseWithoutKnee(bands []band, s subject) Assessment {
+func adviseWithoutKnee(bands []band, light band, s subject) Assessment {
 	top := sustained(bands)
 	seen := fmt.Sprintf("The limit was not found: at %.0f %s, the most seen for a minute, the backend had %s.",
 		top.load, s.unit, top.health())
 	switch {
-	case top.unhealthy():
+	case top.unhealthy() || top.suffersBeside(light):
 		return learning("%s That is no level to stay at, but it is not yet clear that load is the cause.", seen)
 	case s.limit > 0 && top.load >= atLimit*float64(s.limit):
 		return learning("%s The room's %s held the load there; raise it by a tenth at a time to find out.", seen, s.option)

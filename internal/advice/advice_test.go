@@ -125,3 +125,30 @@ func TestKneeIsFoundThroughTheRealHistory(t *testing.T) {
 	}
 	wantJustBelow(t, "a ramp", Assess(h.Points(time.Time{}), Limits{}).Capacity, 400)
 }
+
+// ramp is a quarter of an hour in which the visitors rise from 40 to 940.
+func ramp(latencyMS func(inside int) float64) (points []history.Point) {
+	for i := range 180 {
+		inside := 40 + 5*i
+		points = append(points, history.Point{Seconds: 5, Inside: inside, AdmittedPerMinute: 60, Responses: 100, LatencyMS: latencyMS(inside)})
+	}
+	return points
+}
+
+func TestNoProposalIsMuchSlowerThanTheLightLoad(t *testing.T) {
+	for name, latency := range map[string]func(int) float64{
+		"rising from the start": func(inside int) float64 { return 2 * float64(inside) },
+		"quick again when idle": func(inside int) float64 { return 80 + 90*float64(min(inside/100, 1)*(1-inside/900)) },
+	} {
+		got := Assess(ramp(latency), Limits{}).Capacity
+		if got.Value != nil && latency(*got.Value) > 1.5*latency(45) {
+			t.Errorf("%s: %d, at %v ms: %s", name, *got.Value, latency(*got.Value), got.Reason)
+		}
+	}
+}
+
+func TestSurgeIsAdvisedFromTheHealthyPartOfALoadTest(t *testing.T) {
+	got := Assess(ramp(func(inside int) float64 { return 80 + 5*float64(max(0, inside-340)) }), Limits{})
+	wantJustBelow(t, "capacity", got.Capacity, 340)
+	wantJustBelow(t, "surge", got.Surge, 60)
+}

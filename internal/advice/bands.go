@@ -87,7 +87,7 @@ func typical(bands []band) band {
 			values[i] = value(b)
 		}
 		slices.Sort(values)
-		return values[len(values)/2]
+		return values[(len(values)-1)/2]
 	}
 	return band{
 		load:      median(func(b band) float64 { return b.load }),
@@ -97,7 +97,15 @@ func typical(bands []band) band {
 }
 
 // lightLoad takes only the first few bands, since an overload can fill all the others.
-func lightLoad(bands []band) band { return typical(bands[:min(9, (len(bands)+3)/4)]) }
+// If even those get much slower with load, it takes the first three.
+func lightLoad(bands []band) band {
+	few := bands[:min(9, (len(bands)+3)/4)]
+	fewest := few[:min(3, len(few))]
+	if typical(few).latencyMS > 1.2*typical(fewest).latencyMS {
+		few = fewest
+	}
+	return typical(few)
+}
 
 // sustained returns the highest band that the load stayed at or above for a minute.
 func sustained(bands []band) band {

@@ -12,18 +12,19 @@ const (
 	firstFailingShare = 0.004
 )
 
+// suffersBeside reports whether a band is in clear trouble, compared with the light load.
+func (b band) suffersBeside(light band) bool {
+	slow := b.latencyMS > max(slowFactor*light.latencyMS, light.latencyMS+slowByMS)
+	return slow || b.errors > light.errors+failingShare
+}
+
 // findKnee returns the index of the last band before the backend began to suffer, and of the first in clear trouble.
-func findKnee(bands []band) (last, first int, found bool) {
-	light := lightLoad(bands)
-	suffers := func(b band) bool {
-		slow := b.latencyMS > max(slowFactor*light.latencyMS, light.latencyMS+slowByMS)
-		return slow || b.errors > light.errors+failingShare
-	}
+func findKnee(bands []band, light band) (last, first int, found bool) {
 	// Trouble that comes from load does not get better at a higher load. So look down from the top
 	// band, for the point above which suffering bands outnumber healthy ones by the most.
 	best := 0
 	for i, balance := len(bands)-1, 0; i > 0; i-- {
-		if !suffers(bands[i]) {
+		if !bands[i].suffersBeside(light) {
 			balance--
 			continue
 		}
@@ -48,7 +49,7 @@ func findKnee(bands []band) (last, first int, found bool) {
 		return b.latencyMS > firstSlowFactor*expected(b.load) || b.errors > 1.5*light.errors+firstFailingShare
 	}
 	last = first - 1
-	for last > 0 && showsFirstSigns(bands[last]) {
+	for last > 0 && (showsFirstSigns(bands[last]) || bands[last].suffersBeside(light)) {
 		last--
 	}
 	return last, first, true

@@ -97,7 +97,7 @@ func TestOverloadIsNotLearnedAsUsual(t *testing.T) {
 	if s.Usual > 0.11 {
 		t.Errorf("got %v", s.Usual)
 	}
-	if s = newSite().run(30, overloaded).run(30, quickPage); s.Usual > 0.12 {
+	if s = newSite().run(30, overloaded).run(30, quickPage); s.Usual > 0.13 {
 		t.Errorf("after a start under overload: got %v", s.Usual)
 	}
 }

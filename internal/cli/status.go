@@ -48,6 +48,10 @@ func (in *invocation) printStatuses(statuses ...observe.Status) {
 	}
 	in.printTable(rows...)
 	for _, s := range statuses {
+		if s.AutopilotReason != "" {
+			fmt.Fprintf(in.OutOrStdout(), "Autopilot for %s (%s), %d seats: %s\n",
+				s.Name, s.Autopilot, s.EffectiveCapacity, s.AutopilotReason)
+		}
 		in.printBypassCandidates(s)
 		if s.Store != nil {
 			s.Warnings = append(s.Warnings, s.Store.Warnings...)

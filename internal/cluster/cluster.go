@@ -28,6 +28,7 @@ type Link struct {
 	Node     *store.Node
 	control  *live.Control
 	observer *observe.Observer
+	topics   Topics
 	self     atomic.Pointer[self]
 
 	start      sync.Once
@@ -52,11 +53,14 @@ type self struct {
 }
 
 // NewLink dials nothing until Start.
-func NewLink(address *store.Address, room string, control *live.Control, observer *observe.Observer) *Link {
+func NewLink(
+	address *store.Address, room string, control *live.Control, observer *observe.Observer, topics Topics,
+) *Link {
 	l := &Link{
 		Node:     store.NewNode(address, room, observe.HostName(), clock.Now()),
 		control:  control,
 		observer: observer,
+		topics:   topics,
 		wake:     make(chan struct{}, 1),
 		left:     make(chan struct{}),
 		tried:    make(chan struct{}),
@@ -166,13 +170,18 @@ func (l *Link) sync(last *store.News) (store.News, *profile, error) {
 		Mode:      string(self.rules.Mode),
 		Revision:  self.rules.Revision,
 		Profile:   own.encode(),
+		Note:      l.topics.note(),
 		Alerting:  backlog,
 		Responses: l.observer.TakeResponses(),
 	})
 	if err != nil {
+		if l.Node.Outage(clock.Now()).HasLasted() {
+			l.topics.hear(nil) // the node is on its own
+		}
 		return news, own, err
 	}
 	l.control.Reconcile(l, news.Record)
+	l.topics.hear(news.Notes)
 	l.observer.AdoptBacklog(backlog, news.Alerting)
 	added := news.Responses.Minus(last.Responses)
 	if news.Born == last.Born && added.Count > 0 {

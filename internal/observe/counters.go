@@ -24,10 +24,11 @@ const (
 // counters live with the room, because Caddy's registry is new on each load.
 type counters struct {
 	admissions, checkIns, ticketsRejected atomic.Uint64
+	responses, failures                   atomic.Uint64
 	// Both maps are filled by init, and only read after.
-	refusals map[admission.Outcome]*atomic.Uint64
-	bypasses map[Exemption]*atomic.Uint64
-	waits    prometheus.Histogram
+	refusals         map[admission.Outcome]*atomic.Uint64
+	bypasses         map[Exemption]*atomic.Uint64
+	waits, latencies prometheus.Histogram
 }
 
 func (c *counters) init(room string) {
@@ -43,6 +44,11 @@ func (c *counters) init(room string) {
 		Help:        "Time from first contact to entry, including those who walked in.",
 		ConstLabels: prometheus.Labels{"room": room},
 		Buckets:     []float64{1, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200},
+	})
+	c.latencies = prometheus.NewHistogram(prometheus.HistogramOpts{
+		Name:        metricPrefix + "backend_latency_seconds",
+		Help:        "Time until the backend begins to answer, for a sample of its responses.",
+		ConstLabels: prometheus.Labels{"room": room},
 	})
 }
 

@@ -45,6 +45,9 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 	s.gauge("called", "Seats reserved for a waiter whose turn has come.", status.Called)
 	s.gauge("waiting", "Rows in the queue.", status.Waiting)
 	s.gauge("capacity", "The capacity in force.", status.Capacity)
+	s.gauge("effective_capacity", "What autopilot makes of the capacity.", status.EffectiveCapacity)
+	s.gauge("autopilot", "1 for the autopilot mode in force.", 1, "autopilot", string(status.Autopilot))
+	s.flag("backend_unwell", "1 while the backend alert is on.", status.Backend.Unwell)
 	s.gauge("eta_seconds", "The estimated wait for a newcomer.", status.ETASeconds)
 	s.gauge("opens_in_seconds", "The time until opens_at, or 0.", status.OpensInSeconds)
 	s.gauge("mode", "1 for the mode in force.", 1, "mode", string(status.Mode))
@@ -79,5 +82,8 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 	for why, n := range c.bypasses {
 		s.counter("bypasses_total", "Requests that went through uncounted.", n.Load(), "reason", string(why))
 	}
+	s.counter("backend_responses_total", "Responses of the backend to visitors.", c.responses.Load())
+	s.counter("backend_errors_total", "Those of them that were a 5xx.", c.failures.Load())
 	out <- c.waits
+	out <- c.latencies
 }

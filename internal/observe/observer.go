@@ -1,5 +1,5 @@
-// Package observe watches a room for its operator. It counts what the room decides, times the
-// backend, keeps the history, serves the metrics and raises the alerts. It decides nothing.
+// Package observe watches a room for its operator. It counts what the room decides and how the
+// backend answers, keeps the history, serves the metrics and raises the alerts. It decides nothing.
 package observe
 
 import (
@@ -21,8 +21,10 @@ var HostName = sync.OnceValue(func() string {
 type Observer struct {
 	room     string
 	counters counters
-	timer    timer
 	history  history.History
+
+	timing sync.Mutex
+	timed  history.Responses // since the last TakeResponses
 
 	backlog            atomic.Bool
 	rejectedLastMinute atomic.Uint64

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/connections"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
@@ -28,6 +29,11 @@ type Status struct {
 	RejectedLastMinute uint64        `json:"tickets_rejected_last_minute"`
 	CheckInsPerSecond  int           `json:"check_ins_per_second"`
 	ConditionalPages   int           `json:"conditional_pages"`
+	// EffectiveCapacity is what autopilot makes of Capacity, or in shadow mode would, and AutopilotReason says why.
+	Autopilot         autopilot.Mode `json:"autopilot"`
+	EffectiveCapacity int            `json:"effective_capacity"`
+	AutopilotReason   string         `json:"autopilot_reason,omitempty"`
+	Backend           BackendStatus  `json:"backend"`
 	// HoldSeconds is how much longer nobody is admitted, while the tables fill again after a restart or an outage.
 	HoldSeconds int `json:"hold_seconds"`
 	// OpensAt is there until that time has come. NotOpen says that everyone already has to wait for it.
@@ -71,9 +77,12 @@ type StoreStatus struct {
 	Shed uint64 `json:"shed"`
 }
 
-// Status joins the rules in force, the tables' counts and what the observer has seen.
+// Status joins the rules in force as they are before autopilot,
+// the tables' counts and what the observer has seen.
 // The caller adds what only it knows: the gate's name, the pages and the store.
-func (o *Observer) Status(now admission.Time, rules *settings.Settings, counts admission.Status) Status {
+func (o *Observer) Status(
+	now admission.Time, rules *settings.Settings, counts admission.Status, driven *autopilot.State,
+) Status {
 	status := Status{
 		Name:               o.room,
 		Mode:               rules.Mode,
@@ -93,6 +102,7 @@ func (o *Observer) Status(now admission.Time, rules *settings.Settings, counts a
 		HoldSeconds:        clock.WholeSeconds(counts.Hold),
 		Backlog:            o.Backlog(),
 	}
+	status.describeBackend(rules, driven)
 	if warning := status.Connections.Warning(); warning != "" {
 		status.Warnings = append(status.Warnings, warning)
 	}

@@ -15,7 +15,9 @@ import (
 type Reading struct {
 	Status
 	BacklogAlert int
-	Config       *settings.Config
+	// Leads says that this node speaks for the cluster, as one without a store always does.
+	Leads  bool
+	Config *settings.Config
 	// Node is nil for a room without a store.
 	Node *store.Node
 	Log  *zap.Logger
@@ -48,6 +50,7 @@ func (o *Observer) Watch(stop <-chan struct{}, read func() *Reading) {
 		o.sample(&reading.Status)
 		alerts.checkBacklog(clock.Now(), reading, &o.backlog)
 		alerts.checkStore(reading)
+		alerts.checkBackend(reading)
 		alerts.checkConnections(clock.Now(), reading)
 	}
 }
@@ -73,6 +76,7 @@ func (o *Observer) sample(status *Status) {
 		Inside:             status.Inside,
 		Waiting:            status.Waiting,
 		Capacity:           status.Capacity,
+		EffectiveCapacity:  status.EffectiveCapacity,
 		AdmittedLastMinute: status.AdmittedLastMinute,
 	}
 	if status.Rehearsal != nil {

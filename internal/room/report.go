@@ -17,19 +17,31 @@ import (
 )
 
 // Status returns the room's state.
-func (r *Room) Status() (observe.Status, error) { return r.statusOf(r.current()) }
-
-func (r *Room) statusOf(s *state) (observe.Status, error) {
-	var counts admission.Status
-	if s.tables != nil {
-		var err error
-		if counts, err = s.tables.Status(clock.Now()); err != nil {
-			return observe.Status{}, err
-		}
+func (r *Room) Status() (observe.Status, error) {
+	s := r.current()
+	counts, err := s.counts()
+	if err != nil {
+		return observe.Status{}, err
 	}
-	r.lineLength.Store(int64(counts.Waiting))
+	return r.statusOf(s, counts), nil
+}
+
+func (s *state) counts() (admission.Status, error) {
+	if s.tables == nil {
+		return admission.Status{}, nil
+	}
+	return s.tables.Status(clock.Now())
+}
+
+func (r *Room) statusOf(s *state, counts admission.Status) observe.Status {
+	if s.steering != nil {
+		counts.Wait = s.steering.Wait(s.unsteered, counts.Waiting, counts.Wait)
+	}
 	counts.Wait = r.sleep.Correct(counts.Wait)
-	status := r.observer.Status(s.now(), &s.Settings, counts)
+	configured := s.Settings
+	configured.Rules = s.unsteered
+	driven, _ := r.driver.State()
+	status := r.observer.Status(s.now(), &configured, counts, &driven)
 	if status.Rehearsal != nil {
 		status.BypassCandidates = s.callers.Top()
 	}
@@ -41,18 +53,22 @@ func (r *Room) statusOf(s *state) (observe.Status, error) {
 	if s != offState && r.keeper.Overlapping() {
 		status.Warnings = append(status.Warnings, restart.OverlapWarning)
 	}
-	return status, nil
+	return status
 }
 
-// read is the observer's look at the room each second.
-func (r *Room) read() *observe.Reading {
+// eachSecond does what no request calls for, and returns the observer's look at the room.
+func (r *Room) eachSecond() *observe.Reading {
 	s := r.current()
-	status, err := r.statusOf(s)
+	counts, err := s.counts()
 	if err != nil || s == offState {
 		return nil
 	}
+	r.lineLength.Store(int64(counts.Waiting))
+	r.drive(s, counts)
+	_, leads := r.driver.State()
 	return &observe.Reading{
-		Status: status, BacklogAlert: s.BacklogAlert, Config: &s.config, Node: s.node(), Log: s.host.Log, Emit: s.host.Emit,
+		Status: r.statusOf(s, counts), BacklogAlert: s.BacklogAlert, Leads: leads,
+		Config: &s.config, Node: s.node(), Log: s.host.Log, Emit: s.host.Emit,
 	}
 }
 
@@ -88,7 +104,7 @@ func (r *Room) Advice() advice.Advice {
 	case settings.Off:
 		return advice.WhileOff()
 	case settings.Active:
-		limits = advice.Limits{Capacity: s.Capacity, Surge: s.Surge}
+		limits = advice.Limits{Capacity: s.unsteered.Capacity, Surge: s.Surge}
 	}
 	return advice.Assess(r.History(time.Time{}), limits)
 }

@@ -12,6 +12,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
@@ -50,8 +52,9 @@ type Room struct {
 	observer *observe.Observer
 	runner   tables.Runner
 	sleep    sleep.Meter
+	driver   *autopilot.Driver
 	keeper   *restart.Keeper // nil until the room has started
-	// lineLength is that of the last status. It paces the waiters whom the tables cannot be asked about.
+	// lineLength is that of the last second. It paces the waiters whom the tables cannot be asked about.
 	lineLength atomic.Int64
 
 	state           atomic.Pointer[state] // nil until Apply or Close
@@ -69,6 +72,7 @@ func New(name string, log *zap.Logger) *Room {
 		Live:     live.NewControl(name),
 		name:     name,
 		observer: observe.New(name),
+		driver:   autopilot.NewDriver(clock.Now()),
 		started:  make(chan struct{}),
 		closed:   make(chan struct{}),
 		secret:   secret.For(name),
@@ -113,7 +117,7 @@ func (r *Room) Apply(config settings.Config, host Host) {
 	r.Live.Load(ctx, setup)
 
 	if first {
-		go r.observer.Watch(r.closed, r.read)
+		go r.observer.Watch(r.closed, r.eachSecond)
 	}
 	if loaded.link != nil {
 		loaded.link.Start()
@@ -127,7 +131,9 @@ func (r *Room) linkTo(config *settings.Config) *cluster.Link {
 	if config.Store.Equal(previous.config.Store) {
 		return previous.link
 	}
-	return cluster.NewLink(config.Store, r.name, r.Live, r.observer)
+	return cluster.NewLink(config.Store, r.name, r.Live, r.observer, cluster.Topics{
+		"autopilot": {Tell: r.driver.Tell, Hear: r.hearOfAutopilot},
+	})
 }
 
 // Suspend saves the room for the next start, as Caddy exits. The room gives no seat afterwards.

@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
@@ -33,6 +34,9 @@ type state struct {
 	// Settings are the rules in force.
 	settings.Settings
 	record live.Record
+	// steering has been applied to the rules, which were unsteered before. It is nil unless autopilot is on.
+	steering  *autopilot.Steering
+	unsteered admission.Rules
 
 	// formerCookieName is still read, so that renaming the cookie ends no seat.
 	formerCookieName string
@@ -54,6 +58,8 @@ func (r *Room) enforce(loaded *load, record live.Record) {
 	previous := cmp.Or(r.state.Load(), offState)
 	next := &state{load: loaded, record: record}
 	next.Settings = live.InForce(loaded.config.Given, record, loaded.link.Limits(), next.now())
+
+	r.applySteering(next)
 
 	next.CookieName = next.CookieNameOf(r.name)
 	next.formerCookieName = previous.formerCookieName
@@ -133,17 +139,19 @@ func (s *state) node() *store.Node {
 }
 
 // now is the time on the clock that the tables and tickets go by.
-func (s *state) now() admission.Time {
+func (s *state) now() admission.Time { return s.tablesTime(clock.Now()) }
+
+func (s *state) tablesTime(local admission.Time) admission.Time {
 	if s.link != nil {
-		return s.link.Now()
+		return s.link.Node.Now(local)
 	}
-	return clock.Now()
+	return local
 }
 
 func (s *state) logLoad() {
 	if s.Mode == settings.Off && s.config.Given["mode"] == nil {
 		s.host.Log.Warn("the room does nothing, because its mode is off until set; add `mode active`")
 	} else {
-		s.host.Log.Info("room configured", zap.String("mode", string(s.Mode)), zap.Int("capacity", s.Capacity))
+		s.host.Log.Info("room configured", zap.String("mode", string(s.Mode)), zap.Int("capacity", s.unsteered.Capacity))
 	}
 }

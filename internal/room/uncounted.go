@@ -44,7 +44,6 @@ func (r *Room) rehearse(s *state, visitor *Visitor) Decision {
 	if visitor.Purpose != admission.Browse { // which makes nobody a visitor, but keeps one who is
 		s.tables.Touch(now, request.Claim.ID)
 	}
-	decision.Timing = r.observer.StartTiming(now)
 	return decision
 }
 

@@ -87,6 +87,7 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 		visitor.Purpose = s.purposeOf(now, visitor, who)
 		decision.Verdict = s.ask(now, visitor, who)
 	}
+	s.explainSteering(&decision.Verdict)
 	decision.Wait = r.sleep.Correct(decision.Wait)
 	decision.HadTicket, decision.HadPass = who.hasTicket, who.passInLink
 	if visitor.Pass != "" && !who.passInLink && decision.Pass == "" {
@@ -105,8 +106,8 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 	if decision.Uncounted != "" {
 		r.observer.CountExempt(decision.Uncounted)
 	}
-	if visitor.Purpose != admission.Poll {
-		decision.Timing = r.observer.StartTiming(now)
+	if decision.Entered {
+		r.driver.Meter.Entered()
 	}
 	return decision
 }

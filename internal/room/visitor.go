@@ -38,8 +38,6 @@ type Decision struct {
 	HadPass bool
 	// Ticket, if not empty, is to be set as the cookie CookieName.
 	Ticket, CookieName string
-	// Timing, if not nil, wants to hear how the backend answers.
-	Timing *observe.Timing
 
 	// The rest is for those who are not admitted.
 

@@ -72,7 +72,6 @@ func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler)
 		return nil
 	}
 	if decision.HadPass && r.Method == http.MethodGet && header(r, "Sec-Fetch-Mode") == "navigate" {
-		v.timing = nil
 		return v.forward(w, caddyhttp.HandlerFunc(redirectWithoutPass))
 	}
 	if v.hasIdentity() {
@@ -82,6 +81,7 @@ func (h *Handler) admit(w http.ResponseWriter, v *visit, next caddyhttp.Handler)
 		v.decline(w)
 		return nil
 	}
+	v.measured = v.uncounted != observe.Bot && v.uncounted != observe.RoomOff
 	return v.forward(w, next)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/backend"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
@@ -35,7 +36,8 @@ type visit struct {
 
 	// These are acted on when the site's response begins, which sets responded.
 	cookieName, ticket string
-	timing             *observe.Timing
+	measured           bool
+	timing             *backend.Timing
 	leaves             bool
 	responded          bool
 }
@@ -60,7 +62,7 @@ func (v *visit) visitor() room.Visitor {
 }
 
 func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
-	v.outcome, v.uncounted, v.timing = decision.Outcome, decision.Uncounted, decision.Timing
+	v.outcome, v.uncounted = decision.Outcome, decision.Uncounted
 	v.stay = room.Stay{Claim: decision.Claim, HadTicket: decision.HadTicket, Client: visitor.Client}
 	v.cookieName, v.ticket = decision.CookieName, decision.Ticket
 }
@@ -79,7 +81,10 @@ func (v *visit) forward(w http.ResponseWriter, next caddyhttp.Handler) error {
 	v.hideTicket()
 	back := v.wayBack()
 	if back != "" {
-		v.timing, next = nil, redirectTo(back)
+		v.measured, next = false, redirectTo(back)
+	}
+	if v.measured {
+		v.timing = v.handler.Room.Forwarding(v.asBackendRequest(), &v.stay)
 	}
 	err := next.ServeHTTP(newResponseWriter(w, v), v.req.hidePass(v.query))
 	if !v.responded { // Caddy then writes the response itself, and not through our writer
@@ -114,8 +119,8 @@ func (v *visit) beforeResponse(header http.Header, status int) {
 	if v.ticket != "" || v.uncounted == observe.Anonymous && strings.HasPrefix(header.Get("Content-Type"), "text/html") {
 		makePrivate(header)
 	}
-	if v.timing != nil {
+	if v.measured {
 		// A visitor who gave up is no failure of the backend, but the time until then does count.
-		v.timing.Done(status >= http.StatusInternalServerError && v.req.Context().Err() == nil)
+		v.handler.Room.Answered(v.timing, status >= http.StatusInternalServerError && v.req.Context().Err() == nil)
 	}
 }

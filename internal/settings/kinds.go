@@ -90,8 +90,8 @@ func duration(field func(*Settings) *time.Duration, least, most time.Duration) k
 		}
 		d, err := time.ParseDuration(text)
 		*field(s) = d
-		// Under a second is a JSON number that was meant as seconds.
-		return formatDuration(d), err == nil && least <= d && d <= most && (d == 0 || d >= time.Second)
+		// Where 0 is allowed, under a second is a JSON number that was meant as seconds.
+		return formatDuration(d), err == nil && least <= d && d <= most && (least > 0 || d == 0 || d >= time.Second)
 	}}
 }
 

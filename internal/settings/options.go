@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
@@ -28,6 +29,7 @@ type Settings struct {
 	Bind         ticket.Bind
 	Message      string
 	BacklogAlert int
+	Autopilot    autopilot.Options
 	RefreshMax   time.Duration
 	// ConnectionBudget is zero for one that follows the process's limits.
 	ConnectionBudget int

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
@@ -14,11 +15,14 @@ var (
 		{"address", ticket.BindAddress}, {"network", ticket.BindNetwork},
 		{"browser", ticket.BindBrowser}, {"none", ticket.BindNone},
 	}
-	onOff        = []choice[bool]{{"on", true}, {"off", false}}
-	onStoreError = []choice[store.OnError]{
+	autopilotModes = []choice[autopilot.Mode]{{"off", autopilot.Off}, {"shadow", autopilot.Shadow}, {"on", autopilot.On}}
+	onOff          = []choice[bool]{{"on", true}, {"off", false}}
+	onStoreError   = []choice[store.OnError]{
 		{"open", store.FailOpen}, {"closed", store.FailClosed}, {"share", store.FailShare},
 	}
 )
+
+const leastLatency = 10 * time.Millisecond
 
 // Options lists every room option, in the order of the manual.
 // A test keeps the fields of waitingroom.RoomOptions equal to it.
@@ -32,6 +36,21 @@ var Options = []Option{
 		Name: "capacity", Default: "1000", Live: true,
 		help: "Visitors inside at once. Lowering it throws nobody out.",
 		kind: count(func(s *Settings) *int { return &s.Capacity }, 1),
+	},
+	{
+		Name: "autopilot", Default: "off", Live: true,
+		help: "On gives seats as fast as the backend can take them, up to capacity. Shadow only shows what it would do.",
+		kind: word(func(s *Settings) *autopilot.Mode { return &s.Autopilot.Mode }, autopilotModes),
+	},
+	{
+		Name: "min_capacity", Default: "10", Live: true,
+		help: "The seats that autopilot always gives, unless the backend is down.",
+		kind: count(func(s *Settings) *int { return &s.Autopilot.MinCapacity }, 1),
+	},
+	{
+		Name: "max_latency", Default: "1s", Live: true,
+		help: "A response that takes longer to begin counts as slow, for autopilot and the backend alert.",
+		kind: duration(func(s *Settings) *time.Duration { return &s.Autopilot.MaxLatency }, leastLatency, time.Minute),
 	},
 	{
 		Name: "surge", Default: "0", Live: true, suggested: "300",

@@ -46,9 +46,9 @@ type Failure struct {
 	onTables bool
 }
 
-// hasLasted reports whether on_store_error applies. It goes by when the store was seen to fail,
+// HasLasted reports whether on_store_error applies. It goes by when the store was seen to fail,
 // and not by the time now, since a busy node can be slow to find out that the store is back.
-func (f *Failure) hasLasted() bool { return f != nil && !f.Local && f.latest.Sub(f.Since) >= Patience }
+func (f *Failure) HasLasted() bool { return f != nil && !f.Local && f.latest.Sub(f.Since) >= Patience }
 
 // isLocal reports whether a call's error may be the fault of this node alone.
 func (c *call) isLocal(err error) bool {
@@ -110,7 +110,7 @@ func (c *call) fail(at admission.Time, err error, onTables bool) error {
 // Outage is the failure that visitors and operators go by, or nil.
 func (n *Node) Outage(at admission.Time) *Failure {
 	visits := n.failedVisits.Load()
-	if visits.hasLasted() && at.Sub(visits.latest) < maxFailureGap {
+	if visits.HasLasted() && at.Sub(visits.latest) < maxFailureGap {
 		return visits
 	}
 	return n.Failure()

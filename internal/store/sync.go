@@ -20,6 +20,8 @@ type Report struct {
 	Revision admission.Time
 	// Profile is handed to the other nodes as it is.
 	Profile string
+	// Note is too, but may differ each time.
+	Note string
 	// Alerting restores the backlog alert's state in a store that has lost it.
 	Alerting bool
 	// Responses are those since the last report.
@@ -38,6 +40,8 @@ type News struct {
 	Alerting bool
 	// Profiles are the other nodes'.
 	Profiles []string
+	// Notes are theirs too, in the same order. A node of the first release has an empty one.
+	Notes []string
 	// Vanished are the profiles of nodes that fell silent in the last minutes, and did not say that they were leaving.
 	Vanished []string
 	// Responses are those of all nodes, since the store's data began. Born identifies that beginning.
@@ -61,6 +65,7 @@ func (c *codec) report(r *nodeReport) {
 	c.time("revision", &r.Revision)
 	c.text("mode", &r.Mode)
 	c.text("profile", &r.Profile)
+	c.text("note", &r.Note)
 	c.flag("alerting", &r.Alerting)
 	// As text, since the script only hands these on to commands.
 	c.text("responses", new(fmt.Sprint(r.Responses.Count)))
@@ -72,7 +77,7 @@ func (c *codec) report(r *nodeReport) {
 type timedNews struct {
 	News
 	now admission.Time
-	// others is how many of the profiles that follow are of running nodes.
+	// others is how many running nodes' notes and profiles follow.
 	others int
 }
 
@@ -137,7 +142,8 @@ func (n *Node) exchange(call *call, client valkey.Client, report Report) (timedN
 	}
 	call.noteReply()
 	news, err := decode((*codec).news, reply[0])
-	news.Profiles, news.Vanished = reply[1:1+news.others], reply[1+news.others:]
+	rest, others := reply[1:], news.others
+	news.Notes, news.Profiles, news.Vanished = rest[:others], rest[others:2*others], rest[2*others:]
 	news.RoundTrip = listening.now() - call.beganListening
 	return news, err
 }

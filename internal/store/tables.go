@@ -100,7 +100,7 @@ func (t *Tables) guess(v *view, at admission.Time, req *admission.Request, why e
 		t.node.noteShed(at)
 		return byTicket.Guess(now, req, admission.Waiting)
 	}
-	if !outage.hasLasted() {
+	if !outage.HasLasted() {
 		return byTicket.Guess(now, req, admission.Waiting)
 	}
 	choice := t.node.onError.Load()

@@ -6,6 +6,9 @@
  * @property {"off" | "monitor" | "active"} mode
  * @property {"normal" | "released" | "paused" | "closed"} gate
  * @property {number} capacity
+ * @property {"off" | "shadow" | "on"} autopilot
+ * @property {number} effective_capacity
+ * @property {string} [autopilot_reason]
  * @property {number} surge
  * @property {number} inside
  * @property {number} called

@@ -4,7 +4,7 @@ import { call, repeat, roomPath } from "./api.js";
 import { fill, h, select, svg } from "./dom.js";
 import { number, timeOfDay } from "./format.js";
 
-/** @typedef {"inside" | "waiting" | "capacity" | "admitted_per_minute"} Key */
+/** @typedef {"inside" | "waiting" | "capacity" | "effective_capacity" | "admitted_per_minute" | "latency_ms"} Key */
 /** @typedef {{time: string} & Record<Key, number>} Point */
 
 const HEIGHT = 180;
@@ -24,7 +24,9 @@ const LABELS = {
   inside: "Inside",
   waiting: "Waiting",
   capacity: "Capacity",
+  effective_capacity: "Autopilot",
   admitted_per_minute: "Admitted per minute",
+  latency_ms: "Backend's latency in ms",
 };
 const REHEARSAL_LABELS = {
   ...LABELS,
@@ -35,15 +37,18 @@ const REHEARSAL_LABELS = {
 
 /**
  * @type {(context: import("./api.js").Context, room: string) => {element: HTMLElement,
- *   rehearse: (on: boolean) => void}}
+ *   follow: (status: import("./api.js").Status) => void}}
  */
 export function charts(context, room) {
   /** @type {Point[]} */
   let history = [];
   const labels = { ...LABELS };
+  /** @type {Key[]} */
+  const occupancy = ["inside", "waiting", "capacity"];
   const plots = [
-    plot("Occupancy", ["inside", "waiting", "capacity"], labels),
+    plot("Occupancy", occupancy, labels),
     plot("Admissions", ["admitted_per_minute"], labels),
+    plot("Latency", ["latency_ms"], labels),
   ];
   // By the server's clock, which this machine's may not agree with.
   const draw = () => {
@@ -66,7 +71,14 @@ export function charts(context, room) {
   const resized = new ResizeObserver(() => requestAnimationFrame(draw));
   resized.observe(element);
   context.signal.addEventListener("abort", () => resized.disconnect());
-  return { element, rehearse: (on) => Object.assign(labels, on ? REHEARSAL_LABELS : LABELS) };
+  return {
+    element,
+    follow(status) {
+      Object.assign(labels, status.mode === "monitor" ? REHEARSAL_LABELS : LABELS);
+      // Autopilot's ceiling may be so high that it would flatten the rest.
+      occupancy[2] = status.autopilot === "off" ? "capacity" : "effective_capacity";
+    },
+  };
 }
 
 /** Returns the least top of an axis that holds a value and has round grid lines. @param {number} value */
@@ -126,7 +138,7 @@ function plot(title, keys, labels) {
           "span",
           { class: `key ${key}` },
           `${labels[key]}${apart && key === "waiting" ? " (right axis)" : ""} `,
-          h("b", {}, shown ? number(shown[key]) : "–"),
+          h("b", {}, shown ? number(Math.round(shown[key])) : "–"),
         ),
       ),
       pointed >= 0 && h("span", { class: "soft" }, timeOfDay(times[pointed])),

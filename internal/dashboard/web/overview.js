@@ -57,6 +57,7 @@ function card(context, name) {
   const gate = h("div", { class: "row gate-buttons" });
   const links = h("nav", { class: "row", "aria-label": name });
   const alerts = h("div", { class: "warnings", role: "status" });
+  const autopilot = h("p", { class: "autopilot" });
   const figures = h("dl", { class: "figures" });
   const facts = h("p", { class: "soft facts" });
   const callers = h("div", { class: "callers" });
@@ -66,6 +67,7 @@ function card(context, name) {
     { class: "card", "data-room": name },
     h("header", { class: "row" }, h("h2", {}, name), state, adviceBadge(context, name), gate),
     alerts,
+    autopilot,
     h("div", { class: "readings" }, figures, history.element),
     callers,
     h("footer", { class: "row" }, facts, links),
@@ -74,7 +76,11 @@ function card(context, name) {
   /** @param {Status} status */
   const update = (status) => {
     element.classList.toggle("off", status.mode === "off");
-    history.rehearse(status.mode === "monitor");
+    history.follow(status);
+    const pilot = status.autopilot === "shadow" ? "Autopilot, in shadow: " : "Autopilot: ";
+    redraw(autopilot, [pilot, status.autopilot_reason], () =>
+      status.autopilot_reason ? [h("b", {}, pilot), status.autopilot_reason] : [],
+    );
     redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
     redraw(gate, status.gate, () => gateButtons(context, status));
     redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
@@ -117,7 +123,7 @@ function bypassCandidates({ bypass_candidates: candidates }) {
 
 /** @type {(status: Status) => [label: string, value: string, note: string][]} */
 function figuresOf(status) {
-  const ofCapacity = `of ${counted(status.capacity, "seat")}`;
+  const ofCapacity = `of ${counted(status.autopilot === "on" ? status.effective_capacity : status.capacity, "seat")}`;
   if (status.mode === "monitor") {
     return [
       ["Visitors", number(status.population ?? 0), "nobody is delayed"],

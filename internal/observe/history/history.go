@@ -15,7 +15,7 @@ const (
 
 // Sample is the room at one moment. In a rehearsal, Inside is the population and Waiting those who would queue.
 type Sample struct {
-	Inside, Waiting, Capacity, AdmittedLastMinute int
+	Inside, Waiting, Capacity, EffectiveCapacity, AdmittedLastMinute int
 }
 
 // Point sums up a stretch of time that begins at Time.
@@ -26,6 +26,7 @@ type Point struct {
 	Inside            int `json:"inside"`
 	Waiting           int `json:"waiting"`
 	Capacity          int `json:"capacity"`
+	EffectiveCapacity int `json:"effective_capacity"`
 	AdmittedPerMinute int `json:"admitted_per_minute"`
 	// Responses is how many of the backend's were looked at, and Errors how many of those were 5xx.
 	Responses int `json:"responses"`
@@ -72,6 +73,7 @@ func (b *bucket) add(s Sample, r Responses) {
 	b.sum.Inside += s.Inside
 	b.sum.Waiting += s.Waiting
 	b.sum.AdmittedLastMinute += s.AdmittedLastMinute
+	b.sum.EffectiveCapacity += s.EffectiveCapacity
 	b.sum.Capacity = s.Capacity
 	b.responses = b.responses.Plus(r)
 }
@@ -79,7 +81,7 @@ func (b *bucket) add(s Sample, r Responses) {
 func (b *bucket) point() Point {
 	mean := func(sum int) int { return (sum + b.samples/2) / b.samples }
 	p := Point{
-		Time: b.start.UTC(), Seconds: b.samples, Capacity: b.sum.Capacity,
+		Time: b.start.UTC(), Seconds: b.samples, Capacity: b.sum.Capacity, EffectiveCapacity: mean(b.sum.EffectiveCapacity),
 		Responses: b.responses.Count, Errors: b.responses.Errors,
 		Inside: mean(b.sum.Inside), Waiting: mean(b.sum.Waiting), AdmittedPerMinute: mean(b.sum.AdmittedLastMinute),
 	}

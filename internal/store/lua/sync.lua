@@ -1,5 +1,5 @@
--- A node's call each second. It takes the node's report, and returns the news, the other nodes' profiles,
--- and then those of the nodes that have vanished.
+-- A node's call each second. It takes the node's report, and returns the news, the other nodes' notes and
+-- profiles, and then the profiles of the nodes that have vanished.
 -- KEYS: the cluster's hash, the nodes' hash, the roster, and the keys of the active and the rehearsal tables.
 
 local call = redis.call
@@ -44,18 +44,18 @@ local function noteRunning(node, seen, profile)
 end
 
 if call('HLEN', NODES) < MAX_NODES or call('HEXISTS', NODES, report.node) == 1 then
-  call('HSET', NODES, report.node, cmsgpack.pack(seconds, report.mode, report.profile))
+  call('HSET', NODES, report.node, cmsgpack.pack(seconds, report.mode, report.profile, report.note))
 end
-local profiles, modesInUse, nodes = {}, {[report.mode] = true}, call('HGETALL', NODES)
+local notes, profiles, modesInUse, nodes = {}, {}, {[report.mode] = true}, call('HGETALL', NODES)
 for i = 1, #nodes, 2 do
-  local seen, mode, profile = cmsgpack.unpack(nodes[i + 1])
+  local seen, mode, profile, note = cmsgpack.unpack(nodes[i + 1])
   if math.abs(seconds - seen) > NODE_SILENCE then
     call('HDEL', NODES, nodes[i])
     call('HSET', CLUSTER, 'missed', seconds)
   else
     modesInUse[mode] = true
     noteRunning(nodes[i], seen, profile)
-    if nodes[i] ~= report.node then profiles[#profiles + 1] = profile end
+    if nodes[i] ~= report.node then notes[#notes + 1], profiles[#profiles + 1] = note or '', profile end
   end
 end
 
@@ -112,4 +112,6 @@ local news = packNews({
   revision = revision, record = record or '', alerting = alert == 'true', born = born,
   responses = responses, errors = errors, logLatency = tonumber(logLatency),
 })
-return {news, unpack(profiles)}
+local reply = {news, unpack(notes)}
+for _, profile in ipairs(profiles) do reply[#reply + 1] = profile end
+return reply

@@ -1,0 +1,37 @@
+package cluster
+
+import "encoding/json"
+
+// Topic is something that a room's nodes tell each other at every sync.
+type Topic struct {
+	// Tell returns what this node has to say, for encoding as JSON.
+	Tell func() any
+	// Hear is given what each of the other running nodes last said.
+	Hear func(others []json.RawMessage)
+}
+
+// Topics are by name. A node skips those that it does not know.
+type Topics map[string]Topic
+
+func (t Topics) note() string {
+	note := map[string]any{}
+	for name, topic := range t {
+		note[name] = topic.Tell()
+	}
+	raw, _ := json.Marshal(note) // the others take an empty note for one of the first release
+	return string(raw)
+}
+
+func (t Topics) hear(notes []string) {
+	byTopic := map[string][]json.RawMessage{}
+	for _, text := range notes {
+		var note map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(text), &note) // one that cannot be read says nothing
+		for name, said := range note {
+			byTopic[name] = append(byTopic[name], said)
+		}
+	}
+	for name, topic := range t {
+		topic.Hear(byTopic[name])
+	}
+}

@@ -1,0 +1,72 @@
+package room
+
+import (
+	"encoding/json"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/backend"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// Forwarding counts a request that goes to the backend. Answered must follow, with what this returns.
+func (r *Room) Forwarding(request backend.Request, stay *Stay) *backend.Timing {
+	now := clock.Now()
+	if stay.Claim.Entered != 0 {
+		request.InStay = r.current().tablesTime(now).Sub(stay.Claim.Entered)
+	}
+	return r.driver.Meter.Begin(now, request)
+}
+
+// Answered says that the backend has begun to answer, or has failed.
+func (r *Room) Answered(timing *backend.Timing, failed bool) {
+	r.observer.CountResponse(failed)
+	if timing != nil {
+		r.observer.NoteLatency(timing.Done(clock.Now(), failed), failed)
+	}
+}
+
+// drive gives the driver its tick of each second.
+func (r *Room) drive(s *state, counts admission.Status) {
+	terms := autopilot.Terms{Options: s.Autopilot, Ceiling: s.unsteered.Capacity, Counts: counts}
+	if s.Mode != settings.Active {
+		terms.Mode = autopilot.Off
+	}
+	r.driver.Tick(clock.Now(), terms)
+	r.followSteering()
+}
+
+func (r *Room) hearOfAutopilot(others []json.RawMessage) {
+	r.driver.Hear(others)
+	r.followSteering()
+}
+
+func (r *Room) followSteering() {
+	inForce := r.current().steering
+	latest, _ := r.driver.State()
+	if inForce != nil && *inForce != latest.Steering {
+		r.Live.EnforceAgain()
+	}
+}
+
+// applySteering tightens the rules of a state that is being made.
+func (r *Room) applySteering(next *state) {
+	next.unsteered = next.Rules
+	if next.Autopilot.Mode == autopilot.On && next.Mode == settings.Active {
+		latest, _ := r.driver.State()
+		next.steering = &latest.Steering
+		next.steering.Apply(next.Autopilot, &next.Rules)
+	}
+}
+
+// explainSteering corrects what a waiter is told. The tables know only that no seat can be given just now.
+func (s *state) explainSteering(verdict *admission.Verdict) {
+	switch {
+	case s.steering == nil || verdict.Outcome != admission.Waiting:
+	case s.steering.Paused:
+		verdict.Outcome, verdict.Wait = admission.Paused, 0
+	default:
+		verdict.Wait = s.steering.Wait(s.unsteered, verdict.Position-1, verdict.Wait)
+	}
+}
