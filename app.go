@@ -229,11 +229,11 @@ func (a *App) suspend() {
 
 func (a *App) placements() (placements map[*room.Room][]room.Placement, listeners map[*room.Room][]string) {
 	placements, listeners = map[*room.Room][]room.Placement{}, map[*room.Room][]string{}
-	routes.Walk(a.ctx, func(server *caddyhttp.Server, handler caddyhttp.MiddlewareHandler, match string) {
+	routes.Walk(a.ctx, func(handler caddyhttp.MiddlewareHandler, way routes.Way) {
 		if h, ok := handler.(*Handler); ok {
 			r := h.serving.Room
-			placements[r] = append(placements[r], h.serving.Describe(match))
-			listeners[r] = append(listeners[r], server.Listen...)
+			placements[r] = append(placements[r], h.serving.Describe(way))
+			listeners[r] = append(listeners[r], way.Server.Listen...)
 		}
 	})
 	return placements, listeners

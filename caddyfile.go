@@ -1,6 +1,7 @@
 package waitingroom
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,6 +63,10 @@ var handlerOptions = map[string]*optionParser{
 //		page          [<matcher>] <file>|builtin:<language>
 //		language      <tag>
 //		cors_origins  <origin>...
+//		at <time> {
+//			<live option> <value>
+//			gate <gate>
+//		}
 //	}
 func parseCaddyfile(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 	helper.Next()
@@ -97,6 +102,9 @@ func (d *directive) parseName() error {
 
 func (d *directive) parseOption() error {
 	name := strings.ToLower(d.Val())
+	if name == "at" {
+		return d.parseStep()
+	}
 	parser := handlerOptions[name]
 	earlier, repeated := d.options[name]
 	if repeated && (parser == nil || !parser.repeatable) {
@@ -120,6 +128,36 @@ func (d *directive) parseOption() error {
 		return errors.New("this looks like a key on a line of its own: put all keys on the line of `secret`")
 	}
 	return unknownOption(d.Val())
+}
+
+func (d *directive) parseStep() error {
+	step := settings.WrittenStep{At: d.restOfLine(), Settings: map[string]json.RawMessage{}}
+	for nesting := d.Nesting(); d.NextBlock(nesting); {
+		name := strings.ToLower(d.Val())
+		if step.Settings[name] != nil || name == "gate" && step.Gate != "" {
+			return fmt.Errorf("%s is given twice in this step", name)
+		}
+		if name == "gate" {
+			step.Gate = d.restOfLine()
+			continue
+		}
+		option, err := settings.LookupLive(name)
+		given := settings.Given{}
+		if err == nil {
+			err = given.Set(option, d.RemainingArgs())
+		}
+		if err != nil {
+			return err
+		}
+		step.Settings[name], _ = json.Marshal(given.JSON()[name]) // it is a word or a number
+	}
+	checked, err := step.Check()
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(checked)
+	d.roomOptions["schedule"] = append(d.roomOptions["schedule"], string(text))
+	return err
 }
 
 func (d *directive) restOfLine() string { return strings.Join(d.RemainingArgs(), " ") }
@@ -248,6 +286,9 @@ func (d *directive) checkRoomOptions() error {
 	if _, err := d.roomOptions.Resolve(); err != nil {
 		clash, _ := errors.AsType[*settings.ClashError](err)
 		return fmt.Errorf("%w, at %s", err, d.lineOf(clash.Options[:]...))
+	}
+	if _, err := d.roomOptions.Schedule(); err != nil {
+		return fmt.Errorf("%w, at %s", err, d.lineOf())
 	}
 	for _, option := range []string{"secret", "alert_webhook"} {
 		if strings.Contains(strings.Join(d.roomOptions[option], ""), "{") {

@@ -64,6 +64,8 @@ type RoomOptions struct {
 	OpensAt *string `json:"opens_at,omitempty"`
 	// Until this RFC 3339 time, the room works as if opens_at were not set.
 	QueueOpensAt *string `json:"queue_opens_at,omitempty"`
+	// everyone; or passes, with which only the holders of a pass enter or queue. Default: everyone.
+	Entry string `json:"entry,omitempty"`
 	// Up to 500 characters of plain text for those who wait.
 	Message *string `json:"message,omitempty"`
 	// The number waiting at which the backlog alert fires. 0 is no alert. Default: 0.
@@ -71,6 +73,9 @@ type RoomOptions struct {
 	// Whether search engines' crawlers go through uncounted: on or off. Default: on.
 	VerifiedBots string `json:"verified_bots,omitempty"`
 
+	// Up to 100 timed changes, such as {"at":"2030-05-17T10:00+02:00","settings":{"capacity":500},"gate":"normal"}.
+	// Each acts once, like an operator's change.
+	Schedule []json.RawMessage `json:"schedule,omitempty"`
 	// Address ranges, files of them and URLs, which replace the search engines' own lists.
 	BotRanges []string `json:"bot_ranges,omitempty"`
 	// A placeholder that tells visitors apart in monitor mode. Without it, address and User-Agent do.

@@ -9,10 +9,14 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
 
@@ -30,6 +34,8 @@ type call struct {
 	room  *room.Room
 	id    string
 	query url.Values
+	// live makes the changes. With dry_run it is a copy that only checks them.
+	live *live.Control
 }
 
 // fail makes an error that Caddy sends as {"error":"…"}. Do not wrap it, or Caddy will not recognize it.
@@ -101,6 +107,38 @@ func decodeObject(raw []byte, into any) error {
 		return errors.New("there is more after the object")
 	}
 	return err
+}
+
+func (c *call) chooseControl() error {
+	isDry, err := c.flag("dry_run")
+	switch {
+	case isDry:
+		c.live = c.room.Live.DryRun()
+	case c.room != nil:
+		c.live = c.room.Live
+	}
+	return err
+}
+
+func (c *call) flag(name string) (bool, error) {
+	set, err := strconv.ParseBool(c.query.Get(name))
+	if err != nil && c.query.Has(name) {
+		return false, fail(http.StatusBadRequest, "%s %.100q: want true or false", name, c.query.Get(name))
+	}
+	return set, nil
+}
+
+// time is zero if the parameter is left out or empty.
+func (c *call) time(name string) (time.Time, error) {
+	text := c.query.Get(name)
+	if text == "" {
+		return time.Time{}, nil
+	}
+	t, err := clock.Parse(text)
+	if err != nil {
+		return t, fail(http.StatusBadRequest, "%s %.100q: %w", name, text, err)
+	}
+	return t, nil
 }
 
 func (c *call) reply(body any) error {

@@ -3,7 +3,6 @@ package admin
 import (
 	"encoding/json"
 	"net/http"
-	"strconv"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
@@ -18,7 +17,7 @@ func setGate(c *call) error {
 	if err := c.readBody(&body, `{"gate":"paused"}`); err != nil {
 		return err
 	}
-	return c.replyStatus(c.room.Live.SetGate(c.by, body.Gate, body.Message))
+	return c.replyStatus(c.live.SetGate(c.by, body.Gate, body.Message))
 }
 
 func clearRoom(c *call) error { return c.replyStatus(c.room.Clear(c.by)) }
@@ -30,13 +29,14 @@ type settingsReply struct {
 
 func showSettings(c *call) error { return c.replySettings("", nil) }
 
-func resetSettings(c *call) error { return c.replySettings(c.room.Live.Reset(c.by)) }
+func resetSettings(c *call) error { return c.replySettings(c.live.Reset(c.by)) }
 
 func (c *call) replySettings(warning string, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(settingsReply{c.room.Settings(), warning})
+	record, config := c.live.Current()
+	return c.reply(settingsReply{record.Settings(config), warning})
 }
 
 func changeSettings(c *call) error {
@@ -56,14 +56,14 @@ func changeSettings(c *call) error {
 		}
 		options = inner
 	}
-	return c.replySettings(c.room.Live.Set(c.by, options))
+	return c.replySettings(c.live.Set(c.by, options))
 }
 
 func removeRow(from tables.Name) func(*call) error {
 	return func(c *call) error {
-		revoke, err := strconv.ParseBool(c.query.Get("revoke"))
-		if err != nil && c.query.Has("revoke") {
-			return fail(http.StatusBadRequest, "revoke %.100q: want true or false", c.query.Get("revoke"))
+		revoke, err := c.flag("revoke")
+		if err != nil {
+			return err
 		}
 		id, err := table.ParseID(c.id)
 		if err != nil {

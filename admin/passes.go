@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
@@ -19,7 +21,9 @@ type passesRequest struct {
 	Count int    `json:"count"`
 	TTL   string `json:"ttl,omitempty"`
 	// URL, if given, is the page to make links to.
-	URL string `json:"url,omitempty"`
+	URL   string `json:"url,omitempty"`
+	Label string `json:"label,omitempty"`
+	Staff bool   `json:"staff,omitempty"`
 }
 
 type passesReply struct {
@@ -44,14 +48,15 @@ func makePasses(c *call) error {
 	}
 
 	var reply passesReply
-	if reply.Passes, reply.ExpiresAt, err = c.room.MakePasses(c.by, body.Count, ttl); err != nil {
+	batch := room.Batch{Count: body.Count, Life: ttl, Label: body.Label, Staff: body.Staff}
+	if reply.Passes, reply.ExpiresAt, reply.Warning, err = c.room.MakePasses(c.live, c.by, batch); err != nil {
 		return err
 	}
-	status, err := c.room.Status()
-	if err == nil && reply.ExpiresAt.Before(status.OpensAt) {
-		reply.Warning = "these passes expire before opens_at; give a longer ttl"
-	}
 	if page != nil {
+		if !c.room.Guards(page) {
+			reply.Warning = live.Sentences("the room does not seem to guard that url, and a pass does nothing on "+
+				"another page; check its host and path against the room's matcher and bypass", reply.Warning)
+		}
 		query := strings.TrimPrefix(page.RawQuery+"&", "&") + room.PassParameter + "="
 		for _, pass := range reply.Passes {
 			page.RawQuery = query + pass
@@ -61,11 +66,31 @@ func makePasses(c *call) error {
 	return c.reply(reply)
 }
 
+type labelsReply struct {
+	Labels  []room.LabelCounts `json:"labels"`
+	Warning string             `json:"warning,omitempty"`
+}
+
+func listLabels(c *call) error { return c.reply(labelsReply{Labels: c.room.Labels()}) }
+
+func withdrawPasses(c *call) error {
+	warning, err := c.live.WithdrawPasses(c.by, c.id)
+	if errors.Is(err, live.ErrNoLabel) {
+		return fail(http.StatusNotFound, "no passes have the label %.100q", c.id)
+	}
+	if err != nil {
+		return err
+	}
+	return c.reply(labelsReply{c.room.Labels(), warning})
+}
+
 // parseLinkTarget checks the page that the links lead to. It returns nil if none is given.
 func parseLinkTarget(address string) (*url.URL, error) {
 	if address == "" {
 		return nil, nil
 	}
+	// A mail program ends a link at a space.
+	address = strings.ReplaceAll(strings.TrimSpace(address), " ", "%20")
 	page, _ := url.Parse(address) // IsWebURL refuses what does not parse
 	if !settings.IsWebURL(address) || len(address) > maxLinkLength || page.Query().Has(room.PassParameter) {
 		return nil, fail(http.StatusBadRequest, "url %.100q: want a page in the room, "+

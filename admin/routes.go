@@ -18,6 +18,8 @@ type route struct {
 	serve        func(*call) error
 }
 
+var dryRun = []string{"dry_run"}
+
 // The routes are matched here because http.ServeMux answers 404 and 405 in plain text.
 var routes = []route{
 	{http.MethodGet, "rooms", nil, listRooms},
@@ -27,15 +29,22 @@ var routes = []route{
 	{http.MethodDelete, "rooms/{room}/inside/{id}", []string{"revoke"}, removeRow(tables.Inside)},
 	{http.MethodDelete, "rooms/{room}/queue/{id}", []string{"revoke"}, removeRow(tables.Queue)},
 	{http.MethodPost, "rooms/{room}/remove", nil, removeRows},
-	{http.MethodPut, "rooms/{room}/gate", nil, setGate},
+	{http.MethodPut, "rooms/{room}/gate", dryRun, setGate},
 	{http.MethodPost, "rooms/{room}/clear", nil, clearRoom},
-	{http.MethodPost, "rooms/{room}/passes", nil, makePasses},
+	{http.MethodPost, "rooms/{room}/passes", dryRun, makePasses},
+	{http.MethodGet, "rooms/{room}/passes", nil, listLabels},
+	{http.MethodDelete, "rooms/{room}/passes/{label}", nil, withdrawPasses},
+	{http.MethodGet, "rooms/{room}/schedule", nil, showSchedule},
+	{http.MethodPut, "rooms/{room}/schedule", dryRun, setSchedule},
+	{http.MethodDelete, "rooms/{room}/schedule", dryRun, resetSchedule},
 	{http.MethodGet, "rooms/{room}/settings", nil, showSettings},
-	{http.MethodPatch, "rooms/{room}/settings", nil, changeSettings},
-	{http.MethodDelete, "rooms/{room}/settings", nil, resetSettings},
+	{http.MethodPatch, "rooms/{room}/settings", dryRun, changeSettings},
+	{http.MethodDelete, "rooms/{room}/settings", dryRun, resetSettings},
 	{http.MethodGet, "rooms/{room}/uses", nil, showUses},
 	{http.MethodGet, "rooms/{room}/advice", nil, showAdvice},
 	{http.MethodGet, "rooms/{room}/history", []string{"since"}, showHistory},
+	{http.MethodGet, "rooms/{room}/report", []string{"from", "to", "format"}, showReport},
+	{http.MethodGet, "rooms/{room}/preview", []string{"status", "language", "page"}, showPreview},
 }
 
 // serve answers a call whose path is relative, such as rooms/shop. Its errors are caddy.APIError values.
@@ -60,7 +69,7 @@ func (c *call) serve(path string) error {
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want %s", method, strings.Join(allowed, " or "))
 	}
 	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with "+
-		"inside, queue, remove, gate, clear, passes, settings, uses, advice or history", path)
+		"inside, queue, remove, gate, clear, passes, settings, schedule, uses, advice, history, report or preview", path)
 }
 
 func (r *route) matches(segments []string) bool {
@@ -75,6 +84,9 @@ func (c *call) serveRoute(route *route, segments []string) error {
 		return err
 	}
 	if err := c.readQuery(route.parameters); err != nil {
+		return err
+	}
+	if err := c.chooseControl(); err != nil {
 		return err
 	}
 	c.w.Header().Set("Cache-Control", "no-store")

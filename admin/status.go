@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
@@ -42,12 +41,12 @@ func showUses(c *call) error { return c.reply(map[string]any{"uses": c.room.Plac
 func showAdvice(c *call) error { return c.reply(c.room.Advice()) }
 
 func showHistory(c *call) error {
-	var since time.Time
-	if c.query.Has("since") {
-		text := c.query.Get("since")
-		if err := since.UnmarshalText([]byte(text)); err != nil {
-			return fail(http.StatusBadRequest, "since %.100q: want a time such as 2030-01-01T09:00:00Z", text)
-		}
+	since, err := c.time("since")
+	if exact := new(time.Time); exact.UnmarshalText([]byte(c.query.Get("since"))) == nil { // of any year
+		since, err = *exact, nil
+	}
+	if err != nil {
+		return err
 	}
 	return c.reply(map[string]any{"points": c.room.History(since)})
 }

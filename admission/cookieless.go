@@ -38,6 +38,9 @@ func (m *Memory) anonymousLocked(address Address) Verdict {
 	if m.walksInLocked(address) {
 		return Verdict{Outcome: Admitted}
 	}
+	if m.rules.isPresale() {
+		return m.keepOutLocked(InviteOnly)
+	}
 	return m.keepOutLocked(Waiting)
 }
 
@@ -78,7 +81,7 @@ func (r *Rules) honoursFirstTicket(now Time, lateSeats int) bool {
 	switch {
 	case r.Gate == GateReleased:
 		return true
-	case r.Gate == GateClosed || r.IsEarly(now):
+	case r.Gate == GateClosed || r.PassesOnly || r.IsEarly(now):
 		return false
 	}
 	return r.CookielessSeats == 0 || lateSeats < r.CookielessSeats

@@ -11,10 +11,11 @@ import (
 type Memory struct {
 	epoch Epoch
 
-	mu     sync.Mutex
-	rules  Rules
-	now    Time // never goes back
-	totals Totals
+	mu      sync.Mutex
+	rules   Rules
+	now     Time // never goes back
+	totals  Totals
+	endings []Ending // since the last call of Endings
 	// suspended says that the contents have been saved. See Suspend.
 	suspended bool
 	contents
@@ -103,6 +104,7 @@ func (m *Memory) expireOneLocked() bool {
 	} else if row, ok := m.queue.Due(present, m.now.Add(-m.rules.TurnValidity)); ok {
 		m.markAwayLocked(row)
 	} else if row, ok := m.queue.Due(away, m.now.Add(-m.rules.AbandonAfter)); ok {
+		m.noteEndingLocked(Ending{GaveUp: true, After: row.At.Sub(row.Value.joined)})
 		m.abandonLocked(row.ID)
 	} else if row, ok := m.voided.Due(0, m.now); ok {
 		m.voided.Delete(row.ID)

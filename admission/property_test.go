@@ -17,6 +17,7 @@ func drawRules(rt *rapid.T, r *Rules) {
 	r.Surge, r.AdmissionRate = oneOf(rt, "surge", 0, 0, 2), oneOf(rt, "rate", 0, 0, 0.1, 2)
 	r.MaxQueue, r.JoinsPerIP = oneOf(rt, "max_queue", 0, 0, 4), oneOf(rt, "joins", 0, 0, 2)
 	r.IdleTimeout, r.CookielessSeats = oneOf(rt, "idle", time.Minute, 2*time.Minute), oneOf(rt, "cookieless", 1, 0)
+	r.PassesOnly = oneOf(rt, "presale", false, false, false, false, true)
 	r.ReclaimWithin = 10 * time.Minute
 	r.MaxSession = oneOf(rt, "max_session", 0, 0, 20*time.Second, 150*time.Second)
 }

@@ -38,6 +38,10 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 	}
 	place.State, place.At = present, m.now
 	standing := m.moveUpLocked(&place, req)
+	if m.rules.isPresale() && standing != Front {
+		m.queue.Delete(place.ID)
+		return m.keepOutLocked(InviteOnly)
+	}
 	m.queue.Put(place)
 
 	m.callWaitersLocked(tuning.VisitBatch)
@@ -79,8 +83,8 @@ func (m *Memory) callWaitersLocked(batch int) (more bool) {
 			return false
 		}
 		place, _ := m.queue.First(present)
-		if place.At.Add(m.rules.TurnValidity) <= m.now {
-			// Expiry is behind, and has not come to this one yet.
+		isOverdue := place.At.Add(m.rules.TurnValidity) <= m.now // expiry has not come to this one yet
+		if isOverdue || m.rules.isPresale() && standingAt(place.Since) != Front {
 			m.markAwayLocked(place)
 			continue
 		}

@@ -37,6 +37,28 @@ func (m *Memory) Totals() Totals {
 	return m.totals
 }
 
+// Ending is a stay that is over, or a wait that was given up.
+type Ending struct {
+	GaveUp bool
+	// After is the time from its first request to its last.
+	After time.Duration
+}
+
+func (m *Memory) noteEndingLocked(ending Ending) {
+	if len(m.endings) < tuning.MaxEndings {
+		m.endings = append(m.endings, ending)
+	}
+}
+
+// Endings returns those since the last call, or the first 10,000 of them.
+func (m *Memory) Endings() []Ending {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	endings := m.endings
+	m.endings = nil
+	return endings
+}
+
 // Status returns the room's figures, and changes nothing. Its error, like that
 // of the other reports, is for rooms that have to ask a store.
 func (m *Memory) Status(now Time) (Status, error) {

@@ -61,12 +61,13 @@ const (
 	NotOpen  Outcome = "not_open" // waiting, before Rules.OpensAt
 
 	Unavailable Outcome = "unavailable" // the tables cannot be reached
+	InviteOnly  Outcome = "invite_only" // refused without a pass, under Rules.PassesOnly
 )
 
 // Outcomes lists every Outcome, in a new slice. The order is fixed, and a new
 // outcome goes at the end.
 func Outcomes() []Outcome {
-	return []Outcome{Admitted, Waiting, Full, Limited, Paused, Closed, NotOpen, Unavailable}
+	return []Outcome{Admitted, Waiting, Full, Limited, Paused, Closed, NotOpen, Unavailable, InviteOnly}
 }
 
 // Verdict is a room's answer.
@@ -79,6 +80,8 @@ type Verdict struct {
 	Renew bool
 	// Entered says that this request took the seat.
 	Entered bool
+	// ClaimedPass says that its pass put it at the front.
+	ClaimedPass bool
 	// Blind says that the verdict was made without the tables, which could not be reached.
 	// The visitor then has no seat, even if admitted, and the figures below are unknown.
 	Blind bool

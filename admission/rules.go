@@ -56,6 +56,8 @@ type Rules struct {
 	OpensAt, QueueOpensAt Time
 
 	Gate Gate
+	// PassesOnly is a presale: only the holder of a pass gets a seat or a place, and spends the pass for it.
+	PassesOnly bool
 	// ClearedAt voids the tickets issued until then. See [Memory.Clear].
 	ClearedAt Time
 	// Ended is an epoch whose tables were emptied on purpose, so that its tickets start no recovery.
@@ -83,6 +85,9 @@ func (r *Rules) IsCrowded(seats int) bool { return float64(seats) >= 0.8*float64
 func (r *Rules) IsEarly(now Time) bool {
 	return r.QueueOpensAt <= now && now < r.OpensAt && r.Gate != GateReleased
 }
+
+// isPresale reports whether a newcomer needs a pass.
+func (r *Rules) isPresale() bool { return r.PassesOnly && r.Gate != GateReleased }
 
 // limitsRate reports whether entries count against Surge or AdmissionRate.
 func (r *Rules) limitsRate() bool {

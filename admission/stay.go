@@ -58,6 +58,7 @@ func (m *Memory) endStayLocked(row seatRow) {
 	m.seats.Delete(row.ID)
 	if row.Value.cookie != overCookielessLimit {
 		m.flow.seatFreed(row.At.Sub(row.Since), &m.rules)
+		m.noteEndingLocked(Ending{After: row.Value.lastSeen.Sub(row.Value.entered)})
 	}
 	lapse := row.Value.ticketsLapse
 	// After a crash, the grace would bring back a seat that someone else has by then. The store has

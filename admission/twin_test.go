@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -217,6 +219,13 @@ func (w *twin) RemoveWaiters(now Time, ids []ID, revoke bool) ([]bool, error) {
 
 func (w *twin) compareTables(now Time) {
 	agree(w, "the totals", tables.Totals)
+	agree(w, "the endings", func(t tables) (endings []Ending) {
+		if active, ok := t.(interface{ Endings() []Ending }); ok {
+			endings = active.Endings()
+		}
+		slices.SortFunc(endings, func(a, b Ending) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+		return endings
+	})
 	must(w.Seats(now, Span{Limit: MaxPage}))
 	must(w.Places(now, Span{Limit: MaxPage}))
 }

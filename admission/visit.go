@@ -22,6 +22,9 @@ func (m *Memory) Visit(now Time, req Request) Verdict {
 	}
 	pass := req.checkPass(m.now, spent)
 	verdict := m.decideLocked(&req)
+	if req.hasPass() {
+		_, verdict.ClaimedPass = m.voided.Get(req.Pass.ID)
+	}
 	verdict.Tell(pass)
 	return verdict
 }
@@ -121,6 +124,9 @@ func (m *Memory) firstContactLocked(req *Request) Verdict {
 	if m.walksInLocked(req.Address) {
 		return m.seatWithoutCookieLocked(req)
 	}
+	if m.isUninvitedLocked(req) {
+		return m.keepOutLocked(InviteOnly)
+	}
 	if m.mustWaitLocked() {
 		if refusal, refused := m.refusalLocked(req); refused {
 			return refusal
@@ -141,6 +147,9 @@ func (m *Memory) firstContactLocked(req *Request) Verdict {
 
 // joinLocked gives a first row to a visitor whose ticket has come back.
 func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
+	if m.isUninvitedLocked(req) {
+		return m.keepOutLocked(InviteOnly)
+	}
 	// Whoever is about to be called takes no place, so the limits on places do not apply.
 	if m.mustWaitLocked() {
 		if refusal, refused := m.refusalLocked(req); refused {
@@ -155,6 +164,8 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	}
 	return m.checkInLocked(newPlace(req.Claim.ID, joined), req)
 }
+
+func (m *Memory) isUninvitedLocked(req *Request) bool { return m.rules.isPresale() && !req.hasPass() }
 
 // refusalLocked returns the verdict that denies a visitor a new place, if there is one.
 func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
@@ -172,11 +183,12 @@ func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
 
 // hasSpareSeatLocked reports whether a newcomer may walk in: nobody is waiting
 // for the seat, not even those whose first ticket is still on its way back.
+// In a presale nobody does, since a pass is spent only by taking a place.
 func (m *Memory) hasSpareSeatLocked(address Address) bool {
 	if m.rules.Gate == GateReleased {
 		return true
 	}
-	return !m.mustWaitLocked() && m.freeSeatsLocked() > m.seatsOwedLocked(address)
+	return !m.rules.PassesOnly && !m.mustWaitLocked() && m.freeSeatsLocked() > m.seatsOwedLocked(address)
 }
 
 // mustWaitLocked reports whether a visitor who joined the queue now would not be called at once.

@@ -53,7 +53,7 @@ func (s *State) appendVariables(out []byte, header string) []byte {
 	}
 	out = s.appendRareNotices(out, l, false)
 	sameStatus := s.Status == shown
-	if sameStatus && !s.Waiting.known && !s.Restoring {
+	if sameStatus && s.inLine() && !s.Waiting.known && !s.Restoring {
 		return out // the store did not answer this time, so the page keeps its last figures
 	}
 	out = append(out, `,"variables":{`...)

@@ -39,6 +39,7 @@ type words struct {
 	Title     string `json:"title"`
 	Soon      string `json:"soon"`
 	OpensIn   string `json:"opens_in"`
+	PublicIn  string `json:"public_in"`
 	// Minutes and Hours are keyed by CLDR plural category.
 	Minutes  map[string]string `json:"minutes"`
 	Hours    map[string]string `json:"hours"`
@@ -83,9 +84,11 @@ func FindLanguage(tag string) (*Language, error) {
 			return l, nil
 		}
 	}
-	names := slices.Sorted(maps.Keys(languages))
-	return nil, fmt.Errorf("language %.100q: want one of %s", tag, strings.Join(names, ", "))
+	return nil, fmt.Errorf("language %.100q: want one of %s", tag, strings.Join(Languages(), ", "))
 }
+
+// Languages lists the tags of the built-in languages.
+func Languages() []string { return slices.Sorted(maps.Keys(languages)) }
 
 // languageOf does not use language.Matcher, which would answer Belarusian with
 // Russian, and many others with English, ahead of the operator's own fallback.

@@ -48,6 +48,7 @@ var variables = map[string]variable{
 	explanationName: worded(variable{byStatus: true, value: explanation}),
 	"TITLE":         worded(variable{value: title}),
 	"SUMMARY":       worded(variable{value: summary}),
+	"OPENS_LABEL":   worded(variable{byStatus: true, value: opensLabel}),
 	passText:        worded(variable{value: passWords}),
 
 	// The script writes these two anew, in the visitor's time zone and each second.
@@ -93,6 +94,13 @@ func clockTime(_ *Language, seconds int) string {
 }
 
 func heading(s *State, l *Language) string { return l.words.Statuses[s.Status].Heading }
+
+func opensLabel(s *State, l *Language) string {
+	if s.Status == "invite_only" {
+		return l.words.PublicIn
+	}
+	return l.words.OpensIn
+}
 
 func explanation(s *State, l *Language) string {
 	if s.Status == "not_open" && s.Pass == "accepted" {

@@ -6,30 +6,16 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
 
 // removedReply is the API's answer to a removal.
 type removedReply struct {
 	Removed int `json:"removed"`
-}
-
-type passesRequest struct {
-	Count int    `json:"count"`
-	TTL   string `json:"ttl,omitempty"`
-	URL   string `json:"url,omitempty"`
-}
-
-type passesReply struct {
-	Passes    []string  `json:"passes"`
-	Links     []string  `json:"links"`
-	ExpiresAt time.Time `json:"expires_at"`
 }
 
 func gateCommand(name string, gate live.Gate, short string) *cobra.Command {
@@ -64,29 +50,6 @@ func removeCommand() *cobra.Command {
 		})
 	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "Also void their tickets, so that they start again as newcomers")
-	return cmd
-}
-
-func passesCommand() *cobra.Command {
-	var asked passesRequest
-	cmd := roomCommand(&cobra.Command{
-		Use:     "passes [room]",
-		Short:   "Makes passes, each of which puts one visitor at the front of the line",
-		Example: "  caddy waiting-room passes --count 200 --ttl 7d --url https://shop.example.com/sale > links.txt",
-	}, func(in *invocation) error {
-		return callAndPrint(in, http.MethodPost, "/passes", asked, func(reply passesReply) {
-			lines := reply.Links
-			if lines == nil {
-				lines = reply.Passes
-				in.PrintErrf("Add each to a page's address as ?%s=, or give --url for whole links.\n", room.PassParameter)
-			}
-			fmt.Fprintln(in.OutOrStdout(), strings.Join(lines, "\n"))
-			in.PrintErrln("Valid until", reply.ExpiresAt.Format(time.RFC3339))
-		})
-	})
-	cmd.Flags().IntVarP(&asked.Count, "count", "n", 1, "How many")
-	cmd.Flags().StringVar(&asked.TTL, "ttl", "24h", "How long they can be used")
-	cmd.Flags().StringVar(&asked.URL, "url", "", "The page to make links to")
 	return cmd
 }
 

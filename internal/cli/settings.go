@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,6 +74,9 @@ func setCommand() *cobra.Command {
 	return cmd
 }
 
+// restOfATime is what a shell splits off a time that was typed with spaces.
+var restOfATime = regexp.MustCompile(`^\+?\d\d?:\d\d`)
+
 // parseOptions reads arguments of the form name=value, or name and value apart as in a Caddyfile.
 func parseOptions(args []string) (map[string]string, error) {
 	options := map[string]string{}
@@ -87,6 +91,9 @@ func parseOptions(args []string) (map[string]string, error) {
 				return nil, fmt.Errorf("%s has no value: want %s=<value>", name, name)
 			}
 			value, args = args[0], args[1:]
+		}
+		for len(args) > 0 && restOfATime.MatchString(args[0]) {
+			value, args = value+" "+args[0], args[1:]
 		}
 		options[name] = value
 	}

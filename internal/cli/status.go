@@ -16,6 +16,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/advice"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
 const (
@@ -89,7 +90,10 @@ func statusNote(s observe.Status) string {
 		return fmt.Sprintf("%d visitors: would admit %d, would queue %d", s.Population, s.WouldAdmit, s.WouldQueue)
 	}
 	var notes []string
-	if s.OpensInSeconds > 0 {
+	if s.Entry == "passes" {
+		notes = append(notes, "passes only")
+	}
+	if s.OpensInSeconds > 0 && s.Mode == settings.Active {
 		notes = append(notes, fmt.Sprintf("opens in %v", time.Duration(s.OpensInSeconds)*time.Second))
 	}
 	if s.Backlog {

@@ -41,6 +41,7 @@ type Link struct {
 
 	mu       sync.Mutex
 	nodes    int
+	born     string
 	busy     bool
 	warnings []string
 }
@@ -181,7 +182,11 @@ func (l *Link) sync(last *store.News) (store.News, *profile, error) {
 		return news, own, err
 	}
 	l.control.Reconcile(l, news.Record)
+	l.control.RunSchedule() // a node that has just started may only now have heard of it
 	l.topics.hear(news.Notes)
+	l.mu.Lock()
+	l.born = news.Born
+	l.mu.Unlock()
 	l.observer.AdoptBacklog(backlog, news.Alerting)
 	added := news.Responses.Minus(last.Responses)
 	if news.Born == last.Born && added.Count > 0 {

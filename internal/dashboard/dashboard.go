@@ -16,8 +16,10 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admin"
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/export"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 func init() { caddy.RegisterModule(handler{}) }
@@ -29,7 +31,7 @@ var webFiles embed.FS
 var webTypes = map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
-	"img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	"img-src data:; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 var sameOriginOnly = http.NewCrossOriginProtection()
 
@@ -100,6 +102,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request) error {
 	case relative == "session":
 		return writeJSON(w, http.StatusOK, map[string]any{
 			"user": user, "editor": editor, "form": settings.Form(), "document_rows": export.MaxDocumentRows,
+			"statuses": admission.Outcomes(), "languages": page.Languages(), "max_steps": settings.MaxSteps,
 		})
 	default:
 		return serveFile(w, r, relative)

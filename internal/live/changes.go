@@ -5,66 +5,68 @@ import (
 	"maps"
 	"strings"
 
-	"go.uber.org/zap"
-
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
 // These are the changes that an operator can make. Each takes who makes it, for the log,
-// and returns a warning if it is in force but could not be stored or shared.
+// and returns a warning if it may do what the operator does not expect, or could not be stored or shared.
 
 // Set changes live options, all or none. A null returns one to the config's value.
 func (c *Control) Set(by string, options map[string]json.RawMessage) (warning string, err error) {
-	return c.make("settings changed", by, func(config settings.Given, record *Record) ([]zap.Field, error) {
-		next, err := record.Overrides.With(config, options)
-		if err != nil {
-			return nil, RefusedError{err}
-		}
-		details := describeChange(config, record.Overrides, next)
-		record.Overrides, record.skipped = next, maps.Clone(record.skipped)
-		for name := range options {
-			delete(record.skipped, name)
-		}
-		if options[messageOption] != nil {
-			record.gateMessage = nil
-		}
-		return details, nil
+	return c.make("settings changed", by, func(config settings.Given, record *Record) error {
+		return record.set(config, options)
 	})
+}
+
+func (r *Record) set(config settings.Given, options map[string]json.RawMessage) error {
+	next, err := r.Overrides.With(config, options)
+	if err != nil {
+		return RefusedError{err}
+	}
+	r.Overrides, r.skipped = next, maps.Clone(r.skipped)
+	for name := range options {
+		delete(r.skipped, name)
+	}
+	if options[messageOption] != nil {
+		r.gateMessage = nil
+	}
+	return nil
 }
 
 // Reset returns every option to the config's value.
 func (c *Control) Reset(by string) (warning string, err error) {
 	const what = "settings returned to the config"
-	return c.make(what, by, func(config settings.Given, record *Record) ([]zap.Field, error) {
-		details := describeChange(config, record.Overrides, nil)
+	return c.make(what, by, func(_ settings.Given, record *Record) error {
 		record.Overrides, record.skipped, record.gateMessage = nil, nil, nil
-		return details, nil
+		return nil
 	})
 }
 
 // SetGate moves the gate, whose name is read in any letter case. A message, if not nil, is set in the same step.
 // One that comes with a pause or a close ends when the gate next moves.
 func (c *Control) SetGate(by, name string, message *string) (warning string, err error) {
-	return c.make("gate changed", by, func(config settings.Given, record *Record) ([]zap.Field, error) {
-		from, to, before := record.CurrentGate(), Gate(strings.ToLower(name)), record.Overrides
-		if _, known := gates[to]; !known {
-			return nil, Refuse("gate %.100q: want normal, released, paused or closed", name)
-		}
-		next := *record
-		next.Gate = to
-		if to != from || message != nil {
-			next.endGateMessage(config)
-		}
-		if message != nil {
-			if err := next.setGateMessage(config, *message); err != nil {
-				return nil, RefusedError{err}
-			}
-		}
-		*record = next
-		details := describeChange(config, before, record.Overrides)
-		return append(details, zap.String("from", string(from)), zap.String("to", string(to))), nil
+	return c.make("gate changed", by, func(config settings.Given, record *Record) error {
+		return record.moveGate(config, name, message)
 	})
+}
+
+func (r *Record) moveGate(config settings.Given, name string, message *string) error {
+	next := *r
+	next.Gate = Gate(strings.ToLower(name))
+	if _, known := gates[next.Gate]; !known {
+		return Refuse("gate %.100q: want %s", name, settings.OneOf(settings.Gates))
+	}
+	if next.Gate != r.CurrentGate() || message != nil {
+		next.endGateMessage(config)
+	}
+	if message != nil {
+		if err := next.setGateMessage(config, *message); err != nil {
+			return RefusedError{err}
+		}
+	}
+	*r = next
+	return nil
 }
 
 const messageOption = "message"
@@ -100,24 +102,13 @@ func (r *Record) endGateMessage(config settings.Given) {
 // Clear voids every ticket so far. It calls empty once, which empties the tables and returns when it did.
 func (c *Control) Clear(by string, empty func() (admission.Time, error)) (warning string, err error) {
 	var clearedAt admission.Time
-	return c.make("room cleared", by, func(_ settings.Given, record *Record) (_ []zap.Field, err error) {
+	return c.make("room cleared", by, func(_ settings.Given, record *Record) (err error) {
 		if clearedAt == 0 {
 			clearedAt, err = empty()
 		}
 		record.ClearedAt = max(record.ClearedAt, clearedAt)
-		return nil, err
+		return err
 	})
-}
-
-func describeChange(config settings.Given, from, to settings.Overrides) []zap.Field {
-	before, after := from.AppliedTo(config), to.AppliedTo(config)
-	changes := map[string]any{}
-	for _, option := range settings.Options {
-		if option.Live && before.Text(option) != after.Text(option) {
-			changes[option.Name] = map[string]string{"from": before.Text(option), "to": after.Text(option)}
-		}
-	}
-	return []zap.Field{zap.Any("changes", changes)}
 }
 
 // Settings are the live options in force, as the API gives them.

@@ -3,8 +3,10 @@ package live
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -25,13 +27,19 @@ var ErrNotRunning = Refuse("the room is not running: a reload is starting or rem
 
 // Setup is what a Control is given at each load of the config.
 type Setup struct {
-	Config  settings.Given
-	Storage records.Storage
-	Log     *zap.Logger
+	Config settings.Given
+	// Schedule is the config's own.
+	Schedule []settings.Step
+	Storage  records.Storage
+	Log      *zap.Logger
 	// Peers is nil for a room without a store.
 	Peers Peers
 	// Enforce puts a record into force. Calls never overlap, and must not call the Control.
 	Enforce func(Record)
+	// Changed is told of each change that is made on this node. It must not call the Control either.
+	Changed func(what, by string)
+	// Waiting returns the length of the line.
+	Waiting func() int
 }
 
 // Control is the only writer of a room's Record. It is safe for concurrent use.
@@ -44,6 +52,10 @@ type Control struct {
 	// known is false until storage has told what the record was, or a new one has been made.
 	known   bool
 	sharing sharing
+	// nextStep fires when the schedule is next due.
+	nextStep *time.Timer
+	// isDry is true for the copy that DryRun makes.
+	isDry bool
 
 	retrying atomic.Bool
 }
@@ -69,6 +81,7 @@ func (c *Control) Load(ctx context.Context, setup Setup) {
 	}
 	var ended map[string]string
 	record.Overrides, ended = record.Overrides.Surviving(setup.Config)
+	caughtUp := first && c.catchUpLocked(&record)
 	c.enforceLocked(record)
 	c.logEndedLocked(ended)
 	if len(record.Overrides) > 0 {
@@ -79,7 +92,7 @@ func (c *Control) Load(ctx context.Context, setup Setup) {
 	}
 
 	// Not on every load: another instance on the same storage may have made the latest change.
-	if len(ended) > 0 || c.file.Unsaved() || !first && c.isLostLocked(ctx) {
+	if len(ended) > 0 || caughtUp || c.file.Unsaved() || !first && c.isLostLocked(ctx) {
 		c.file.Set(setup.Storage, record)
 		_ = c.save(setup.Log) // it has logged why
 	}
@@ -90,57 +103,113 @@ func (c *Control) Stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.setup = nil
+	c.awaitNextStepLocked()
 }
 
-// change edits a record, and returns what to log. It may be run again, on top of another node's record.
-type change func(config settings.Given, record *Record) (details []zap.Field, err error)
-
-// make carries out one change. It takes effect before it is in Caddy's storage, since an
-// emergency must not wait for that. The warning says if it could not be stored, or shared.
-func (c *Control) make(what, by string, edit change) (warning string, err error) {
-	setup, shared, err := c.apply(what, by, edit)
-	if err != nil {
-		return "", err
-	}
-	if setup.Peers != nil {
-		setup.Peers.SyncSoon()
-	}
-	err = c.save(setup.Log)
-	switch {
-	case shared:
-	case setup.Peers != nil:
-		warning = "the store is down, so the change is in force on this node only; the others get it when the store is back"
-	case err != nil:
-		warning = fmt.Sprintf("the change is in force, but a restart would lose it until it can be stored: %v", err)
-	}
-	return warning, nil
+// DryRun returns a copy that checks a change and warns of it, and changes nothing.
+func (c *Control) DryRun() *Control {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &Control{setup: c.setup, record: c.record, known: true, isDry: true}
 }
 
-func (c *Control) apply(what, by string, edit change) (setup *Setup, shared bool, err error) {
+// Current returns the record in force, and the config that it goes with.
+func (c *Control) Current() (Record, settings.Given) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.setup == nil {
-		return nil, false, ErrNotRunning
+		return c.record, nil
 	}
-	record := c.record
+	return c.record, c.setup.Config
+}
+
+// change edits a record. It may be run again, on top of another node's record.
+type change func(config settings.Given, record *Record) error
+
+// made is a change that has been carried out.
+type made struct {
+	setup         *Setup
+	before, after Record
+	now           admission.Time
+	shared        bool
+}
+
+// make carries out one change. It takes effect before it is in Caddy's storage, since an emergency
+// must not wait for that. A change that is only bookkeeping has no what, and is not logged.
+func (c *Control) make(what, by string, edit change) (warning string, err error) {
+	waiting := c.waiting()
+	m, err := c.apply(what, by, edit)
+	if err != nil {
+		return "", err
+	}
+	warnings := m.consequences(waiting)
+	if c.isDry {
+		return Sentences(warnings...), nil
+	}
+	if m.setup.Peers != nil {
+		m.setup.Peers.SyncSoon()
+	}
+	err = c.save(m.setup.Log)
+	switch {
+	case m.shared:
+	case m.setup.Peers != nil:
+		warnings = append(warnings,
+			"the store is down, so the change is in force on this node only; the others get it when the store is back")
+	case err != nil:
+		warnings = append(warnings,
+			fmt.Sprintf("the change is in force, but a restart would lose it until it can be stored: %v", err))
+	}
+	return Sentences(warnings...), nil
+}
+
+func (c *Control) waiting() int {
+	c.mu.Lock()
+	setup := c.setup
+	c.mu.Unlock()
+	if setup == nil {
+		return 0
+	}
+	return setup.Waiting()
+}
+
+func (c *Control) apply(what, by string, edit change) (made, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.setup == nil {
+		return made{}, ErrNotRunning
+	}
+	m := made{setup: c.setup, before: c.record, now: c.nowLocked()}
 	if !c.known && c.setup.Peers == nil { // or the change would overwrite what is stored
-		record, _ = c.readLateLocked()
+		m.before, _ = c.readLateLocked()
 	}
 	for {
-		details, err := edit(c.setup.Config, &record)
-		if err != nil {
-			return nil, false, err
+		m.after = m.before
+		if err := edit(c.setup.Config, &m.after); err != nil {
+			return m, err
 		}
-		record.revise(c.nowLocked())
-		result := c.shareLocked(record, edit)
-		if result == outrun {
-			record = c.record // the change is made again, on top of the other node's
-			continue
+		if c.isDry {
+			c.record = m.after
+			return m, nil
 		}
-		c.replaceLocked(record)
-		c.setup.Log.Info(what, append(details, zap.String("by", by))...)
-		return c.setup, result == published, nil
+		m.after.revise(c.nowLocked())
+		result := c.shareLocked(m.after, edit)
+		if result != outrun {
+			m.shared = result == published
+			c.replaceLocked(m.after)
+			c.noteChangeLocked(what, by, &m.before, &m.after)
+			return m, nil
+		}
+		m.before = c.record // the change is made again, on top of the other node's
 	}
+}
+
+func (c *Control) noteChangeLocked(what, by string, before, after *Record) {
+	if what == "" {
+		return
+	}
+	d := differenceOf(c.setup.Config, before, after)
+	c.setup.Log.Info(what, append(d.fields(), zap.String("by", by))...)
+	c.setup.Changed(strings.TrimSuffix(what+": "+d.String(), ": "), by)
 }
 
 func (c *Control) enforceLocked(record Record) {
@@ -152,6 +221,7 @@ func (c *Control) enforceLocked(record Record) {
 	}
 	c.record = record
 	c.setup.Enforce(record)
+	c.awaitNextStepLocked()
 }
 
 // replaceLocked enforces a new record. A save must follow.

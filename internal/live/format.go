@@ -26,9 +26,12 @@ type stored struct {
 	// LaterOverrides has all others. The first release ignores the field, and leaves it out when it writes.
 	LaterOverrides settings.Overrides `json:"later_overrides"`
 	GateMessage    *gateMessage       `json:"gate_message,omitempty"`
+	Sale           Sale               `json:"sale,omitzero"`
 }
 
-var storedFields = []string{"version", "gate", "cleared_at", "overrides", "revision", "later_overrides", "gate_message"}
+var storedFields = []string{
+	"version", "gate", "cleared_at", "overrides", "revision", "later_overrides", "gate_message", "sale",
+}
 
 // firstOptions are the live options of the first release. The list must never change.
 var firstOptions = []string{
@@ -49,7 +52,7 @@ func (r Record) MarshalJSON() ([]byte, error) {
 			later[name] = override
 		}
 	}
-	known, err := json.Marshal(stored{r.Gate, r.ClearedAt, first, r.Revision, later, r.gateMessage})
+	known, err := json.Marshal(stored{r.Gate, r.ClearedAt, first, r.Revision, later, r.gateMessage, r.Sale})
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +70,7 @@ func (r *Record) UnmarshalJSON(raw []byte) error {
 		return err
 	}
 	*r = Record{
-		Gate: in.Gate, ClearedAt: in.ClearedAt, Revision: in.Revision, gateMessage: in.GateMessage,
+		Gate: in.Gate, ClearedAt: in.ClearedAt, Revision: in.Revision, gateMessage: in.GateMessage, Sale: in.Sale,
 		Overrides: settings.Overrides{}, skipped: settings.Overrides{}, byFirstRelease: in.LaterOverrides == nil,
 	}
 	if _, known := gates[r.CurrentGate()]; !known {
@@ -100,5 +103,5 @@ func (r *Record) restoreFrom(earlier *Record) {
 		}
 	}
 	maps.Copy(r.skipped, earlier.skipped)
-	r.unknownFields, r.byFirstRelease = earlier.unknownFields, false
+	r.Sale, r.unknownFields, r.byFirstRelease = earlier.Sale, earlier.unknownFields, false
 }

@@ -1,5 +1,6 @@
-// Package live holds what operators change while a room runs: the overrides of its
-// options, and its gate. A [Control] makes each change, keeps the [Record] of them in Caddy's
+// Package live holds what operators change while a room runs: the overrides of its options, its
+// gate, its schedule and the labels of its passes.
+// A [Control] makes each change, keeps the [Record] of them in Caddy's
 // storage, and merges it with other nodes'. [InForce] works out the rules that result.
 package live
 
@@ -39,6 +40,9 @@ type Record struct {
 	// Revision is when the record was last changed. Nodes that share a store take the latest.
 	Revision admission.Time
 
+	// Sale is the schedule and the labels of passes.
+	Sale Sale
+
 	// gateMessage is set while the message is one that came with the gate.
 	gateMessage *gateMessage
 
@@ -47,6 +51,22 @@ type Record struct {
 	unknownFields map[string]json.RawMessage
 	// byFirstRelease says that the record's writer has dropped whatever it did not know.
 	byFirstRelease bool
+}
+
+// Sale is what the first release did not know. Its maps and slices are replaced, and never edited.
+type Sale struct {
+	// Schedule stands in for the config's, unless it is nil.
+	Schedule *OwnSchedule `json:"schedule,omitempty"`
+	// StepsDone is the time of the last step that has acted. No step up to then acts again.
+	StepsDone admission.Time   `json:"steps_done,omitempty"`
+	Labels    map[string]Label `json:"labels,omitempty"`
+	// Withdrawn has the tags of the labels that were, each with when its last pass expires.
+	Withdrawn map[uint32]admission.Time `json:"withdrawn,omitempty"`
+}
+
+// IsZero reports whether there is nothing to keep.
+func (s Sale) IsZero() bool {
+	return s.Schedule == nil && s.StepsDone == 0 && len(s.Labels)+len(s.Withdrawn) == 0
 }
 
 // gateMessage is what it takes to end a message together with its gate.
@@ -59,7 +79,7 @@ type gateMessage struct {
 func (r *Record) CurrentGate() Gate { return cmp.Or(r.Gate, Normal) }
 
 func (r *Record) isEmpty() bool {
-	return r.CurrentGate() == Normal && r.ClearedAt == 0 && len(r.Overrides)+len(r.skipped) == 0
+	return r.CurrentGate() == Normal && r.ClearedAt == 0 && len(r.Overrides)+len(r.skipped) == 0 && r.Sale.IsZero()
 }
 
 // revise gives the record a later revision than it had, whatever the clock says.

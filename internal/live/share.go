@@ -1,6 +1,8 @@
 package live
 
 import (
+	"errors"
+
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -102,7 +104,7 @@ func (c *Control) replayLocked(stored store.Record) {
 	if err == nil && stored.Revision > c.sharing.sharedUpTo {
 		merged = theirs
 		for _, edit := range c.sharing.unshared {
-			if _, err := edit(c.setup.Config, &merged); err != nil {
+			if err := edit(c.setup.Config, &merged); err != nil && !errors.Is(err, errNoStepIsDue) {
 				c.setup.Log.Error("dropping a change that was made while the store was down, "+
 					"since it does not go with the other nodes' settings", zap.Error(err))
 			}
@@ -144,10 +146,11 @@ func (c *Control) adoptLocked(stored store.Record) {
 		return
 	}
 
-	details := describeChange(config, c.record.Overrides, record.Overrides)
+	d := differenceOf(config, &c.record, &record)
 	c.replaceLocked(record)
-	log.Info("live settings and the gate taken from the store",
-		append(details, zap.String("gate", string(record.CurrentGate())))...)
+	if d.String() != "" {
+		log.Info("live settings and the gate taken from the store", append(d.fields(), zap.String("gate", string(d.to)))...)
+	}
 	c.logEndedLocked(ended)
 	c.setup.Peers.SyncSoon()        // the mode may have changed
 	go func() { _ = c.save(log) }() // for a start without the store; it logs a failure

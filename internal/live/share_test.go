@@ -26,7 +26,10 @@ func (*soleWriter) SyncSoon()           {}
 func TestLaterOptionsOutlastAChangeByANodeOfTheFirstRelease(t *testing.T) {
 	peers, control := new(soleWriter), NewControl("shop")
 	var inForce Record
-	control.Load(t.Context(), Setup{Storage: new(recordstest.Storage), Log: zap.NewNop(), Peers: peers, Enforce: func(r Record) { inForce = r }})
+	control.Load(t.Context(), Setup{
+		Storage: new(recordstest.Storage), Log: zap.NewNop(), Peers: peers, Enforce: func(r Record) { inForce = r },
+		Changed: func(string, string) {}, Waiting: func() int { return 0 },
+	})
 
 	control.Reconcile(peers, store.Record{Revision: 1000, JSON: `{"version":1,"gate":"closed","overrides":{"future":{"value":"1"}}}`})
 	closed := inForce.Gate

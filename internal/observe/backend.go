@@ -59,6 +59,11 @@ func (o *Observer) CountResponse(failed bool) {
 	}
 }
 
+// Responses returns how many have been counted, and how many of them failed.
+func (o *Observer) Responses() (all, failed uint64) {
+	return o.counters.responses.Load(), o.counters.failures.Load()
+}
+
 // NoteLatency takes one of the responses that are timed.
 func (o *Observer) NoteLatency(latency time.Duration, failed bool) {
 	o.counters.latencies.Observe(latency.Seconds())

@@ -17,6 +17,7 @@ const (
 	Bot        Exemption = "bot"
 	FailedOpen Exemption = "store_down"
 	Anonymous  Exemption = "anonymous" // see admission.Anonymous
+	Staff      Exemption = "staff"
 	RoomOff    Exemption = "off"
 	Monitored  Exemption = "monitor" // counted, but only in a rehearsal
 )
@@ -38,7 +39,7 @@ func (c *counters) init(room string) {
 			c.refusals[outcome] = new(atomic.Uint64)
 		}
 	}
-	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}, FailedOpen: {}, Anonymous: {}}
+	c.bypasses = map[Exemption]*atomic.Uint64{Bypassed: {}, Bot: {}, FailedOpen: {}, Anonymous: {}, Staff: {}}
 	c.waits = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name:        metricPrefix + "wait_seconds",
 		Help:        "Time from first contact to entry, including those who walked in.",

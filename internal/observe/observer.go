@@ -41,6 +41,9 @@ func New(room string) *Observer {
 // History returns the points from a time on.
 func (o *Observer) History(since time.Time) []history.Point { return o.history.Points(since) }
 
+// RestoreHistory takes the points of the processes before this one.
+func (o *Observer) RestoreHistory(points []history.Point) { o.history.Restore(points) }
+
 // Backlog reports whether the backlog alert is on.
 func (o *Observer) Backlog() bool { return o.backlog.Load() }
 

@@ -13,22 +13,25 @@ import (
 
 // Status is a room's state, as the admin API gives it.
 type Status struct {
-	Name               string        `json:"name"`
-	Mode               settings.Mode `json:"mode"`
-	Gate               live.Gate     `json:"gate"`
-	Capacity           int           `json:"capacity"`
-	Surge              int           `json:"surge"`
-	Inside             int           `json:"inside"`
-	Called             int           `json:"called"`
-	Active             int           `json:"active"`
-	Waiting            int           `json:"waiting"`
-	AdmittedLastMinute int           `json:"admitted_last_minute"`
-	ETASeconds         int           `json:"eta_seconds"`
-	TicketsOut         int           `json:"tickets_out"`
-	TicketsRejected    uint64        `json:"tickets_rejected"`
-	RejectedLastMinute uint64        `json:"tickets_rejected_last_minute"`
-	CheckInsPerSecond  int           `json:"check_ins_per_second"`
-	ConditionalPages   int           `json:"conditional_pages"`
+	Name     string        `json:"name"`
+	Mode     settings.Mode `json:"mode"`
+	Gate     live.Gate     `json:"gate"`
+	Capacity int           `json:"capacity"`
+	// Entry is everyone or passes.
+	Entry              string `json:"entry"`
+	Message            string `json:"message,omitempty"`
+	Surge              int    `json:"surge"`
+	Inside             int    `json:"inside"`
+	Called             int    `json:"called"`
+	Active             int    `json:"active"`
+	Waiting            int    `json:"waiting"`
+	AdmittedLastMinute int    `json:"admitted_last_minute"`
+	ETASeconds         int    `json:"eta_seconds"`
+	TicketsOut         int    `json:"tickets_out"`
+	TicketsRejected    uint64 `json:"tickets_rejected"`
+	RejectedLastMinute uint64 `json:"tickets_rejected_last_minute"`
+	CheckInsPerSecond  int    `json:"check_ins_per_second"`
+	ConditionalPages   int    `json:"conditional_pages"`
 	// EffectiveCapacity is what autopilot makes of Capacity, or in shadow mode would, and AutopilotReason says why.
 	Autopilot         autopilot.Mode `json:"autopilot"`
 	EffectiveCapacity int            `json:"effective_capacity"`
@@ -87,6 +90,7 @@ func (o *Observer) Status(
 		Name:               o.room,
 		Mode:               rules.Mode,
 		Capacity:           rules.Capacity,
+		Entry:              "everyone",
 		Surge:              rules.Surge,
 		Inside:             counts.Inside,
 		Called:             counts.Called,
@@ -105,6 +109,9 @@ func (o *Observer) Status(
 	status.describeBackend(rules, driven)
 	if warning := status.Connections.Warning(); warning != "" {
 		status.Warnings = append(status.Warnings, warning)
+	}
+	if rules.PassesOnly {
+		status.Entry = "passes"
 	}
 	if now < rules.OpensAt {
 		status.OpensAt = rules.OpensAt.UTC()

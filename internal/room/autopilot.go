@@ -23,7 +23,10 @@ func (r *Room) Forwarding(request backend.Request, stay *Stay) *backend.Timing {
 func (r *Room) Answered(timing *backend.Timing, failed bool) {
 	r.observer.CountResponse(failed)
 	if timing != nil {
-		r.observer.NoteLatency(timing.Done(clock.Now(), failed), failed)
+		now := clock.Now()
+		took := timing.Done(now, failed)
+		r.observer.NoteLatency(took, failed)
+		r.ledger.NoteLatency(now, took)
 	}
 }
 

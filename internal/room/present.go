@@ -3,6 +3,7 @@ package room
 import (
 	"encoding/hex"
 	"math/rand/v2"
+	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/pace"
@@ -15,6 +16,11 @@ const queueIDBytes = 4
 func (r *Room) present(s *state, visitor *Visitor, who *credentials, decision *Decision) {
 	if decision.Outcome == admission.Admitted {
 		return
+	}
+	now := s.now()
+	if decision.Outcome == admission.InviteOnly && s.publicStart > now {
+		decision.OpensAt, decision.OpensIn = s.publicStart, s.publicStart.Sub(now)
+		decision.Wait = max(time.Second, s.publicQueues.Sub(now))
 	}
 	pacer := pace.Pacer{Rules: &s.Rules, RefreshMax: s.RefreshMax, LastLength: int(r.lineLength.Load())}
 	decision.RetryAfter = pacer.Seconds(&decision.Verdict, rand.Float64())
@@ -31,7 +37,6 @@ func (r *Room) present(s *state, visitor *Visitor, who *credentials, decision *D
 		decision.MaySleep = max(s.ReclaimWithin, s.AbandonAfter)
 	}
 
-	now := s.now()
 	if decision.Claim.Joined != 0 { // the line does not move before the opening, so that time is no progress
 		decision.Waited = decision.Claim.Issued.Sub(decision.Claim.Joined)
 		if decision.Claim.Joined < s.OpensAt && s.OpensAt <= now {

@@ -206,7 +206,7 @@ func TestReclaimedPlaceKeepsItsNumberInTheDrawAndProgressBeginsAtTheOpening(t *t
 
 func TestPassIsFoundAmongPunctuation(t *testing.T) {
 	withLine(t, "", func(p *phone, _ func(time.Duration)) {
-		passes, _, _ := p.room.MakePasses("a test", 1, time.Hour)
+		passes, _, _, _ := p.room.MakePasses(p.room.Live, "a test", Batch{Count: 1, Life: time.Hour})
 		for after, want := range map[string]admission.PassState{
 			".": admission.PassAccepted, ").": admission.PassAccepted, "%3E": admission.PassAccepted, "。": admission.PassAccepted, "a": admission.PassInvalid,
 		} {
@@ -244,7 +244,7 @@ func TestMessageEndsWithItsGate(t *testing.T) {
 
 func TestSleeperKeepsAPassButOnePassNeverMakesTwoPlaces(t *testing.T) {
 	withLine(t, "", func(p *phone, sleep func(time.Duration)) {
-		passes, _, _ := p.room.MakePasses("a test", 1, 24*time.Hour)
+		passes, _, _, _ := p.room.MakePasses(p.room.Live, "a test", Batch{Count: 1, Life: 24*time.Hour})
 		p.pass = passes[0]
 		p.polls(1, "")
 		for p.network = range 2 {

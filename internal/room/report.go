@@ -45,7 +45,7 @@ func (r *Room) statusOf(s *state, counts admission.Status) observe.Status {
 	if status.Rehearsal != nil {
 		status.BypassCandidates = s.callers.Top()
 	}
-	status.Gate = s.record.CurrentGate()
+	status.Gate, status.Message = s.record.CurrentGate(), s.Message
 	status.ConditionalPages = countConditionalPages(s.host.Placements)
 	if s.link != nil {
 		s.link.Describe(&status)
@@ -66,8 +66,10 @@ func (r *Room) eachSecond() *observe.Reading {
 	r.lineLength.Store(int64(counts.Waiting))
 	r.drive(s, counts)
 	_, leads := r.driver.State()
+	status := r.statusOf(s, counts)
+	r.recordSecond(s, &status)
 	return &observe.Reading{
-		Status: r.statusOf(s, counts), BacklogAlert: s.BacklogAlert, Leads: leads,
+		Status: status, BacklogAlert: s.BacklogAlert, Leads: leads,
 		Config: &s.config, Node: s.node(), Log: s.host.Log, Emit: s.host.Emit,
 	}
 }
@@ -80,6 +82,14 @@ func (r *Room) Collect(out chan<- prometheus.Metric) {
 	if status, err := r.Status(); err == nil {
 		r.observer.Collect(out, &status, r.runner.Totals())
 	}
+}
+
+// Schedule returns the config's own steps.
+func (r *Room) Schedule() []settings.Step { return r.current().config.Schedule }
+
+func (r *Room) countWaiting() int {
+	counts, _ := r.current().counts() // a warning can do without
+	return counts.Waiting
 }
 
 // Settings returns the live options in force.
@@ -107,33 +117,4 @@ func (r *Room) Advice() advice.Advice {
 		limits = advice.Limits{Capacity: s.unsteered.Capacity, Surge: s.Surge}
 	}
 	return advice.Assess(r.History(time.Time{}), limits)
-}
-
-// Placement describes in words one handler of the room in the config. The API calls it a use.
-type Placement struct {
-	Match  string     `json:"match"`
-	Bypass []string   `json:"bypass"`
-	Leave  []string   `json:"leave"`
-	Extend []string   `json:"extend"`
-	Pages  []PageRule `json:"pages"`
-}
-
-// PageRule is a page that could be loaded. The fallback has no Match.
-type PageRule struct {
-	Match string `json:"match,omitempty"`
-	Page  string `json:"page"`
-}
-
-// Placements returns where the config has the room.
-func (r *Room) Placements() []Placement { return append([]Placement{}, r.current().host.Placements...) }
-
-func countConditionalPages(placements []Placement) (count int) {
-	for _, placement := range placements {
-		for _, rule := range placement.Pages {
-			if rule.Match != "" {
-				count++
-			}
-		}
-	}
-	return count
 }

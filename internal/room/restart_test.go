@@ -33,7 +33,7 @@ func withCrowd(t *testing.T, test func(c *crowd)) {
 	asOperator(t, func(o *operator) {
 		o.load(twoSeats)
 		c := &crowd{operator: o}
-		passes, _, _ := o.room.MakePasses("a test", 1, time.Hour)
+		passes, _, _, _ := o.room.MakePasses(o.room.Live, "a test", Batch{Count: 1, Life: time.Hour})
 		c.revoked, c.pass = c.arrive(""), passes[0]
 		_, _ = o.room.Remove("a test", []admission.ID{o.room.Visit(c.revoked).Claim.ID}, true, tables.Inside)
 		c.insiders = []*Visitor{c.arrive(""), c.arrive("")}

@@ -18,6 +18,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/report"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/secret"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
@@ -51,6 +52,9 @@ type Room struct {
 	name     string
 	observer *observe.Observer
 	runner   tables.Runner
+	ledger   *report.Ledger
+	counted  counted
+	uses     passUses
 	sleep    sleep.Meter
 	driver   *autopilot.Driver
 	keeper   *restart.Keeper // nil until the room has started
@@ -72,6 +76,7 @@ func New(name string, log *zap.Logger) *Room {
 		Live:     live.NewControl(name),
 		name:     name,
 		observer: observe.New(name),
+		ledger:   report.NewLedger(name),
 		driver:   autopilot.NewDriver(clock.Now()),
 		started:  make(chan struct{}),
 		closed:   make(chan struct{}),
@@ -105,15 +110,19 @@ func (r *Room) Apply(config settings.Config, host Host) {
 	generated := r.secret.Load(ctx, host.Storage, host.Log, len(config.Secrets) == 0)
 	loaded := &load{config: config, host: host, secrets: slices.Concat(config.Secrets, generated)}
 	setup := live.Setup{
-		Config:  config.Given,
-		Storage: host.Storage,
-		Log:     host.Log,
-		Enforce: func(record live.Record) { r.enforce(loaded, record) },
+		Config:   config.Given,
+		Schedule: config.Schedule,
+		Storage:  host.Storage,
+		Log:      host.Log,
+		Enforce:  func(record live.Record) { r.enforce(loaded, record) },
+		Changed:  r.noteChange,
+		Waiting:  r.countWaiting,
 	}
 	if config.Store != nil {
 		loaded.link = r.linkTo(&config)
 		setup.Peers = loaded.link
 	}
+	r.keepLedger(loaded, first)
 	r.Live.Load(ctx, setup)
 
 	if first {
@@ -142,6 +151,8 @@ func (r *Room) Suspend() {
 	defer r.mu.Unlock()
 	if r.keeper != nil {
 		r.keeper.Stop(true)
+		r.keepPassUses()
+		r.saveLedger()
 	}
 }
 
@@ -152,6 +163,7 @@ func (r *Room) Close() {
 	r.Live.Stop()
 	if r.keeper != nil {
 		r.keeper.Stop(false)
+		r.saveLedger()
 	}
 	r.runner.Stop()
 	r.replace(offState)

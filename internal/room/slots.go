@@ -14,7 +14,8 @@ import (
 // for one only. They are kept in cookies side by side, whose names have these endings.
 var slotEndings = [...]string{"", ".2", ".3"}
 
-const framedEnding = ".p"
+// Two more cookies say that the others are partitioned, and hold a staff pass.
+const framedEnding, staffEnding = ".p", ".s"
 
 // FramedCookie returns the name of the cookie that says that the tickets beside it are partitioned.
 func (r *Room) FramedCookie() string { return r.current().CookieName + framedEnding }
@@ -26,7 +27,8 @@ type CookieNames struct{ Current, Former string }
 func (n CookieNames) Has(cookie string) bool {
 	for _, name := range [...]string{n.Current, n.Former} {
 		ending, begins := strings.CutPrefix(cookie, name)
-		if begins && name != "" && (ending == framedEnding || slices.Contains(slotEndings[:], ending)) {
+		isOurs := ending == framedEnding || ending == staffEnding || slices.Contains(slotEndings[:], ending)
+		if begins && name != "" && isOurs {
 			return true
 		}
 	}
@@ -38,12 +40,12 @@ func (n CookieNames) Has(cookie string) bool {
 func (r *Room) CookieNames(cookies []string, client func() ticket.Client) CookieNames {
 	s := r.current()
 	if s.Mode != settings.Active {
-		if len(cookies) == 0 {
+		if len(cookies) == 0 || s == offState {
 			return CookieNames{}
 		}
 		var who credentials
 		s.findTicket(&Visitor{Client: client(), Cookies: cookies}, &who)
-		if !who.hasTicket {
+		if !who.hasTicket && !HasCookie(cookies, s.staffCookie) {
 			return CookieNames{}
 		}
 	}

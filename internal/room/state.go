@@ -40,6 +40,9 @@ type state struct {
 
 	// formerCookieName is still read, so that renaming the cookie ends no seat.
 	formerCookieName string
+	staffCookie      string
+	// After a presale, the public can queue from publicQueues and enter from publicStart. Both are zero if not known.
+	publicQueues, publicStart admission.Time
 	// emptyMonitorKey is what monitor_key comes to if its placeholders are all empty.
 	emptyMonitorKey string
 	signer          *ticket.Signer
@@ -60,8 +63,12 @@ func (r *Room) enforce(loaded *load, record live.Record) {
 	next.Settings = live.InForce(loaded.config.Given, record, loaded.link.Limits(), next.now())
 
 	r.applySteering(next)
+	if next.PassesOnly {
+		next.publicQueues, next.publicStart = record.PublicStart(loaded.config.Given, loaded.config.Schedule)
+	}
 
 	next.CookieName = next.CookieNameOf(r.name)
+	next.staffCookie = next.CookieName + staffEnding
 	next.formerCookieName = previous.formerCookieName
 	if previous.CookieName != next.CookieName {
 		next.formerCookieName = previous.CookieName

@@ -5,6 +5,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/report"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
@@ -27,6 +28,9 @@ func (r *Room) Amend(stay *Stay, how admission.Purpose, keep time.Duration) (tic
 	verdict := s.tables.Visit(clock.Now(), request)
 	if !verdict.Renew {
 		return ""
+	}
+	if how == admission.Leave && verdict.Claim.SeatUntil < stay.Claim.SeatUntil {
+		r.ledger.Count(s.now(), report.Counts{Left: 1})
 	}
 	stay.Claim = verdict.Claim
 	return s.signer.Sign(stay.Claim, admission.Pass{}, stay.Client)

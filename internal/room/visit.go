@@ -1,8 +1,6 @@
 package room
 
 import (
-	"strings"
-
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
@@ -18,6 +16,9 @@ func (r *Room) Visit(visitor *Visitor) Decision {
 		return r.Exempt(observe.RoomOff)
 	case settings.Monitor:
 		return r.rehearse(s, visitor)
+	}
+	if decision, isStaff := r.admitStaff(s, visitor); isStaff {
+		return decision
 	}
 	who := r.identify(s, visitor)
 	decision := r.decide(s, visitor, &who)
@@ -53,18 +54,12 @@ func (r *Room) identify(s *state, visitor *Visitor) (who credentials) {
 	if !who.hasTicket {
 		who.ticket.Claim.ID = admission.NewIdentity()
 	}
-	who.pass, who.passInLink = s.signer.VerifyPass(trimPass(visitor.Pass))
-	if !who.passInLink {
+	who.pass, who.passInLink = s.readPass(visitor.Pass)
+	if !who.passInLink && !s.isWithdrawn(who.ticket.Pass) {
 		who.pass = who.ticket.Pass
 	}
 	who.key, who.keyLoss = s.readKey(visitor.Key)
 	return who
-}
-
-// trimPass drops the punctuation that mail and chat programs take into a link from the sentence around it.
-func trimPass(text string) string {
-	const letters = "abcdefghijklmnopqrstuvwxyz0123456789"
-	return strings.TrimSuffix(text, strings.TrimLeft(text, letters))
 }
 
 // decide asks the tables, and counts their verdict. If the visitor reclaims a place, who becomes its holder.
@@ -95,6 +90,7 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 	}
 
 	r.observer.CountVerdict(&decision.Verdict, visitor.Purpose)
+	r.recordVerdict(s, who, &decision.Verdict)
 	if decision.Outcome != admission.Admitted {
 		return decision
 	}

@@ -38,6 +38,8 @@ type Decision struct {
 	HadPass bool
 	// Ticket, if not empty, is to be set as the cookie CookieName.
 	Ticket, CookieName string
+	// CookieLife is zero for the usual one.
+	CookieLife time.Duration
 
 	// The rest is for those who are not admitted.
 

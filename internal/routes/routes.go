@@ -11,8 +11,16 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
 
-// Visitor is called with a handler, its server, and in words the conditions under which a request reaches it.
-type Visitor func(server *caddyhttp.Server, handler caddyhttp.MiddlewareHandler, match string)
+// Way is how requests reach a handler.
+type Way struct {
+	Server *caddyhttp.Server
+	// Words has the conditions in words, and Matchers those of each route on the way.
+	Words    string
+	Matchers []caddyhttp.MatcherSets
+}
+
+// Visitor is called with a handler and the way to it.
+type Visitor func(handler caddyhttp.MiddlewareHandler, way Way)
 
 // Walk visits every HTTP handler of a provisioned config.
 func Walk(ctx caddy.Context, visit Visitor) {
@@ -23,27 +31,28 @@ func Walk(ctx caddy.Context, visit Visitor) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(httpApp.Servers)) {
 		server := httpApp.Servers[name]
-		visit.walk(server, server.Routes, "on "+strings.Join(server.Listen, " "))
+		visit.walk(server.Routes, Way{Server: server, Words: "on " + strings.Join(server.Listen, " ")})
 		if server.Errors != nil {
-			visit.walk(server, server.Errors.Routes, "in handle_errors")
+			visit.walk(server.Errors.Routes, Way{Server: server, Words: "in handle_errors"})
 		}
 		for _, name := range slices.Sorted(maps.Keys(server.NamedRoutes)) {
-			visit.walk(server, caddyhttp.RouteList{*server.NamedRoutes[name]}, "in the named route "+name)
+			visit.walk(caddyhttp.RouteList{*server.NamedRoutes[name]}, Way{Server: server, Words: "in the named route " + name})
 		}
 	}
 }
 
-func (visit Visitor) walk(server *caddyhttp.Server, routes caddyhttp.RouteList, within string) {
+func (visit Visitor) walk(routes caddyhttp.RouteList, within Way) {
 	for _, route := range routes {
-		match := within
+		way := within
 		if len(route.MatcherSets) > 0 {
-			match += ", " + DescribeAny(route.MatcherSets)
+			way.Words += ", " + DescribeAny(route.MatcherSets)
+			way.Matchers = append(slices.Clip(way.Matchers), route.MatcherSets)
 		}
 		for _, handler := range route.Handlers {
 			if subroute, ok := handler.(*caddyhttp.Subroute); ok {
-				visit.walk(server, subroute.Routes, match)
+				visit.walk(subroute.Routes, way)
 			} else {
-				visit(server, handler, match)
+				visit(handler, way)
 			}
 		}
 	}

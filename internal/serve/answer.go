@@ -120,7 +120,7 @@ func (h *Handler) stateOf(r *http.Request, decision *room.Decision) page.State {
 	if decision.OpensAt != 0 {
 		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), decision.OpensIn
 	}
-	if decision.Outcome == admission.Admitted || decision.Blind {
+	if decision.Outcome == admission.Admitted || decision.Outcome == admission.InviteOnly || decision.Blind {
 		return state
 	}
 	if decision.Restoring { // the line is not whole yet, so any figure would be wrong

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
@@ -22,6 +23,9 @@ func (v *visit) setCookie(header http.Header) {
 		header["Set-Cookie"], v.trail.cookiesSet = append(header["Set-Cookie"], line), append(v.trail.cookiesSet, line)
 	}
 	cookie := v.handler.cookie(v.req, v.cookieName, v.ticket)
+	if v.cookieLife > 0 {
+		cookie.MaxAge = clock.WholeSeconds(v.cookieLife)
+	}
 	if !cookie.Secure {
 		add(&cookie)
 		return

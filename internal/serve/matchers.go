@@ -1,9 +1,14 @@
 package serve
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
@@ -23,20 +28,34 @@ func matches(sets caddyhttp.MatcherSets, r *http.Request) bool {
 	return matched && err == nil
 }
 
-// Describe puts the handler's matchers into words, for the dashboard. The match is its route's.
-func (h *Handler) Describe(match string) room.Placement {
+// Describe puts the handler's matchers into words, for the dashboard.
+func (h *Handler) Describe(way routes.Way) room.Placement {
 	placement := room.Placement{
-		Match:  match,
-		Bypass: routes.DescribeEach(h.Bypass),
-		Leave:  routes.DescribeEach(h.Stays.Leave),
-		Extend: []string{},
-		Pages:  []room.PageRule{},
+		Match:    way.Words,
+		Guards:   func(address *url.URL) bool { return h.guards(way, address) },
+		Fallback: h.Pages.Language,
+		Bypass:   routes.DescribeEach(h.Bypass),
+		Leave:    routes.DescribeEach(h.Stays.Leave),
+		Extend:   []string{},
+		Pages:    []room.PageRule{},
 	}
 	for _, rule := range h.Stays.Extend {
 		placement.Extend = append(placement.Extend, fmt.Sprint(routes.DescribeAny(rule.Match), " → ", rule.Keep))
 	}
 	for _, choice := range h.Pages.choices {
-		placement.Pages = append(placement.Pages, room.PageRule{Match: routes.DescribeAny(choice.match), Page: choice.name})
+		rule := room.PageRule{Match: routes.DescribeAny(choice.match), Page: choice.name, Loaded: choice.page}
+		placement.Pages = append(placement.Pages, rule)
 	}
 	return placement
+}
+
+// guards tries the matchers on a browser's GET. It knows nothing of rewrites or of a proxy in front.
+func (h *Handler) guards(way routes.Way, address *url.URL) bool {
+	r := &http.Request{
+		Method: http.MethodGet, URL: &url.URL{Path: cmp.Or(address.Path, "/"), RawQuery: address.RawQuery},
+		Host: address.Host, Header: http.Header{"Accept": {"text/html"}}, RemoteAddr: "192.0.2.1:1",
+	}
+	r = caddyhttp.PrepareRequest(r, caddy.NewReplacer(), httptest.NewRecorder(), way.Server)
+	misses := func(sets caddyhttp.MatcherSets) bool { return !matches(sets, r) }
+	return !slices.ContainsFunc(way.Matchers, misses) && misses(h.Bypass)
 }

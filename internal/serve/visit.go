@@ -36,6 +36,7 @@ type visit struct {
 
 	// These are acted on when the site's response begins, which sets responded.
 	cookieName, ticket string
+	cookieLife         time.Duration
 	measured           bool
 	timing             *backend.Timing
 	leaves             bool
@@ -64,7 +65,7 @@ func (v *visit) visitor() room.Visitor {
 func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
 	v.outcome, v.uncounted = decision.Outcome, decision.Uncounted
 	v.stay = room.Stay{Claim: decision.Claim, HadTicket: decision.HadTicket, Client: visitor.Client}
-	v.cookieName, v.ticket = decision.CookieName, decision.Ticket
+	v.cookieName, v.ticket, v.cookieLife = decision.CookieName, decision.Ticket, decision.CookieLife
 }
 
 func (v *visit) hasIdentity() bool { return v.stay.Claim.ID != admission.ID{} }

@@ -18,8 +18,9 @@ type Config struct {
 	Secrets      []string
 	AlertWebhook string
 	// Store is nil for tables in memory.
-	Store *store.Address
-	Bots  crawlers.Sources
+	Store    *store.Address
+	Bots     crawlers.Sources
+	Schedule []Step
 }
 
 // Load reads the environment variables and files that the options name, which only the server itself can do.
@@ -30,6 +31,9 @@ func (g Given) Load() (config Config, faulty string, err error) {
 		return config, "", err
 	}
 	config.Given = g
+	if config.Schedule, err = g.Schedule(); err != nil {
+		return config, "schedule", err
+	}
 	if config.Secrets, err = fillInSecrets(resolved.Secrets); err != nil {
 		return config, "secret", err
 	}

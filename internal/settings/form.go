@@ -8,6 +8,7 @@ type Field struct {
 	Want    string   `json:"want"`
 	Choices []string `json:"choices,omitempty"`
 	Number  bool     `json:"number"`
+	Time    bool     `json:"time"`
 	// Suggested, if not empty, is the value to start from when an option that 0 turns off is turned on.
 	Suggested string `json:"suggested,omitempty"`
 }
@@ -16,7 +17,7 @@ type Field struct {
 func Form() (fields []Field) {
 	for _, o := range Options {
 		if o.Live {
-			fields = append(fields, Field{o.Name, o.help, o.want, o.choices, o.number, o.suggested})
+			fields = append(fields, Field{o.Name, o.help, o.want, o.choices, o.number, o.moment, o.suggested})
 		}
 	}
 	return fields

@@ -19,6 +19,9 @@ func (g Given) Set(option Option, words []string) error {
 	if len(words) == 0 {
 		return fmt.Errorf("%s has no value: want %s", option.Name, option.want)
 	}
+	if option.moment {
+		words = []string{strings.Join(words, " ")}
+	}
 	if len(words) > 1 && !option.list {
 		return fmt.Errorf("%w, as one word or in quotes", option.refuse(strings.Join(words, " ")))
 	}
@@ -37,6 +40,9 @@ func (o Option) refuse(value string) error {
 	if o.secret {
 		return fmt.Errorf("%s of %d characters: want %s", o.Name, len(value), o.want)
 	}
+	if o.cause != nil && o.cause(value) != nil {
+		return fmt.Errorf("%s %.100q: %w", o.Name, value, o.cause(value))
+	}
 	return fmt.Errorf("%s %.100q: want %s", o.Name, value, o.want)
 }
 
@@ -52,12 +58,18 @@ func (g Given) SetJSON(option Option, raw json.RawMessage) error {
 	if !isList || !option.list {
 		values = []any{value}
 	}
+	if option.objects && len(values) == 0 {
+		return nil
+	}
 	var words []string
 	for _, value := range values {
 		text, isText := value.(string)
 		number, isNumber := value.(json.Number)
 		switch {
 		case isText:
+		case option.objects:
+			encoded, _ := json.Marshal(value) // it was JSON a moment ago
+			text = string(encoded)
 		case isNumber && option.number:
 			text = number.String()
 		case isNumber && option.duration:
@@ -76,6 +88,8 @@ func (g Given) JSON() map[string]any {
 	for name, words := range g {
 		option, _ := Lookup(name)
 		switch {
+		case option.objects:
+			fields[name] = json.RawMessage("[" + strings.Join(words, ",") + "]")
 		case option.list:
 			fields[name] = words
 		case option.number:

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
 
@@ -24,9 +26,14 @@ type kind struct {
 
 	choices []string
 
+	// cause, if not nil, says more exactly than want what is wrong with a word.
+	cause func(text string) error
+
 	number   bool // unquoted in JSON
 	duration bool // a JSON number is nanoseconds, as elsewhere in Caddy
 	list     bool
+	objects  bool // each word is a JSON object
+	moment   bool // its words are joined, since a time may have spaces
 	secret   bool // never shown in an error
 }
 
@@ -110,15 +117,19 @@ func formatDuration(d time.Duration) string {
 
 // An empty moment is none, so that a live change can lift the config's.
 func moment(field func(*Settings) *admission.Time) kind {
-	const want = "a time with its zone, such as 2030-05-17T10:00:00+02:00 or 2030-05-17T08:00:00Z"
-	return kind{want: want, parse: func(s *Settings, text string) (string, bool) {
+	const want = "a time with its zone, such as 2030-05-17T10:00+02:00 or 2030-05-17T08:00Z"
+	cause := func(text string) error {
+		_, err := clock.Parse(text)
+		return err
+	}
+	return kind{want: want, cause: cause, moment: true, parse: func(s *Settings, text string) (string, bool) {
 		if text == "" {
 			return "", true
 		}
-		t, err := time.Parse(time.RFC3339, strings.ToUpper(text))
+		t, err := clock.Parse(text)
 		t = t.Truncate(admission.Resolution)
 		*field(s) = admission.Time(t.UnixNano())
-		return t.Format(time.RFC3339Nano), err == nil && t.Year() >= 2000 && t.Year() < 2150
+		return t.Format(time.RFC3339Nano), err == nil
 	}}
 }
 
@@ -134,6 +145,14 @@ func list(field func(*Settings) *[]string, want string) kind {
 	return kind{want: want, list: true, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = append(*field(s), text)
 		return text, text != ""
+	}}
+}
+
+// The steps are read by Given.Schedule, since they name other options.
+func steps() kind {
+	const want = `steps such as {"at":"2030-05-17T10:00+02:00","gate":"closed"}, or in a Caddyfile, at <time> { … } blocks`
+	return kind{want: want, list: true, objects: true, parse: func(_ *Settings, text string) (string, bool) {
+		return text, strings.HasPrefix(text, "{") && json.Valid([]byte(text))
 	}}
 }
 

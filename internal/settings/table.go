@@ -16,6 +16,7 @@ var (
 		{"browser", ticket.BindBrowser}, {"none", ticket.BindNone},
 	}
 	autopilotModes = []choice[autopilot.Mode]{{"off", autopilot.Off}, {"shadow", autopilot.Shadow}, {"on", autopilot.On}}
+	entries        = []choice[bool]{{"everyone", false}, {"passes", true}}
 	onOff          = []choice[bool]{{"on", true}, {"off", false}}
 	onStoreError   = []choice[store.OnError]{
 		{"open", store.FailOpen}, {"closed", store.FailClosed}, {"share", store.FailShare},
@@ -138,6 +139,11 @@ var Options = []Option{
 		kind: moment(func(s *Settings) *admission.Time { return &s.QueueOpensAt }),
 	},
 	{
+		Name: "entry", Default: "everyone", Live: true,
+		help: "With passes, only those who hold one enter or queue, as in a presale. Those inside stay.",
+		kind: word(func(s *Settings) *bool { return &s.PassesOnly }, entries),
+	},
+	{
 		Name: "message", Live: true,
 		help: "Shown to those who wait.",
 		kind: plainText(func(s *Settings) *string { return &s.Message }, 500),
@@ -151,6 +157,10 @@ var Options = []Option{
 		Name: "verified_bots", Default: "on", Live: true,
 		help: "Whether search engines' crawlers go through uncounted.",
 		kind: word(func(s *Settings) *bool { return &s.VerifiedBots }, onOff),
+	},
+	{
+		Name: "schedule",
+		kind: steps(),
 	},
 	{
 		Name: "bot_ranges",

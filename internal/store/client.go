@@ -17,9 +17,10 @@ const removeBatch = 32
 
 // tableClient is what Tables and Rehearsal have in common: one set of keys, and the operations of upkeep.lua on them.
 type tableClient struct {
-	node   *Node
-	upkeep *valkey.Lua
-	keys   []string
+	endings endings
+	node    *Node
+	upkeep  *valkey.Lua
+	keys    []string
 	// touchRecord is the record in which the script takes a touch.
 	touchRecord func(*codec, *request)
 	touches     touches
@@ -80,6 +81,7 @@ func (f *figures) isCrowded(rules *admission.Rules) bool {
 }
 
 func (t *tableClient) addToTotals(f *figures) {
+	t.endings.add(f.endings)
 	if f.expired != (admission.Totals{}) {
 		t.abandoned.Add(f.expired.Abandoned)
 		t.missedTurns.Add(f.expired.MissedTurns)

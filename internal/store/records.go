@@ -25,6 +25,7 @@ var layouts = []layout{
 	inTable("Request", (*codec).request),
 	inVariables("Verdict", (*codec).verdict).withPrefix("verdict"),
 	inTable("Figures", (*codec).figures),
+	inTable("Ending", (*codec).ending),
 	inTable("StatusCounts", (*codec).statusCounts),
 	inTable("RehearsalTouch", (*codec).rehearsalTouch),
 	inTable("Span", (*codec).span),
@@ -54,6 +55,7 @@ func (c *codec) rules(r *admission.Rules) {
 	c.time("opensAt", &r.OpensAt)
 	c.time("queueOpensAt", &r.QueueOpensAt)
 	c.duration("reclaimWithin", &r.ReclaimWithin)
+	c.flag("passesOnly", &r.PassesOnly)
 }
 
 // state is what the scripts keep from one call to the next. Go never reads it.
@@ -185,10 +187,10 @@ func (c *codec) rehearsalTouch(r *request) {
 
 // decision is the script's part of a verdict. Go works out the rest from it and the figures.
 type decision struct {
-	outcome               admission.Outcome
-	tookSeat, placeIsGone bool
-	pass                  admission.PassState
-	claim                 admission.Claim
+	outcome                            admission.Outcome
+	tookSeat, placeIsGone, claimedPass bool
+	pass                               admission.PassState
+	claim                              admission.Claim
 	// ahead counts only the waiters who are present.
 	position, ahead int
 }
@@ -197,6 +199,7 @@ func (c *codec) verdict(d *decision) {
 	choice(c, "outcome", &d.outcome, outcomes)
 	c.flag("tookSeat", &d.tookSeat)
 	c.flag("placeIsGone", &d.placeIsGone)
+	c.flag("claimedPass", &d.claimedPass)
 	choice(c, "pass", &d.pass, passStates)
 	c.claim(&d.claim)
 	c.count("position", &d.position)
@@ -210,6 +213,8 @@ type figures struct {
 	expired                       admission.Totals // by this call
 	present, waiting              int
 	restoring                     bool
+	// endings are packed records.
+	endings string
 	admission.Outlook
 }
 
@@ -233,6 +238,12 @@ func (c *codec) figures(f *figures) {
 	c.count("surgeLeft", &f.SurgeLeft)
 	c.duration("surgeEases", &f.SurgeEases)
 	c.number("tokens", &f.Tokens)
+	c.text("endings", &f.endings)
+}
+
+func (c *codec) ending(e *admission.Ending) {
+	c.flag("gaveUp", &e.GaveUp)
+	c.duration("after", &e.After)
 }
 
 // statusCounts are the figures that only a status needs.

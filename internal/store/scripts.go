@@ -24,6 +24,7 @@ var (
 	syncScript      = script("numbers sync")
 	publishScript   = script("publish")
 	alertScript     = script("alert")
+	historyScript   = script("history")
 )
 
 // script joins files, since a script cannot load another. It puts the prelude before them,

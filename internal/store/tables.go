@@ -168,7 +168,9 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 
 // verdict adds what is worked out in Go: the estimate, and whether the ticket must be renewed.
 func (d *decision) verdict(req *admission.Request, f *figures, rules *admission.Rules) admission.Verdict {
-	verdict := admission.Verdict{Outcome: d.outcome, Entered: d.tookSeat, PlaceIsGone: d.placeIsGone}
+	verdict := admission.Verdict{
+		Outcome: d.outcome, Entered: d.tookSeat, PlaceIsGone: d.placeIsGone, ClaimedPass: d.claimedPass,
+	}
 	if d.placeIsGone {
 		return verdict
 	}

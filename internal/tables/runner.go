@@ -144,3 +144,9 @@ func (r *Runner) Totals() admission.Totals {
 func sum(a, b admission.Totals) admission.Totals {
 	return admission.Totals{Abandoned: a.Abandoned + b.Abandoned, MissedTurns: a.MissedTurns + b.MissedTurns}
 }
+
+// Endings returns the stays and waits that have ended since the last call.
+func (r *Runner) Endings() []admission.Ending {
+	active, _ := r.activeTables()
+	return active.Endings()
+}

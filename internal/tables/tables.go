@@ -37,6 +37,7 @@ type activeTables interface {
 	Census(now admission.Time) admission.Census
 	Recover(now admission.Time, lost admission.Census)
 	HandOver() admission.Epoch
+	Endings() []admission.Ending
 	TakeOver(now admission.Time, lost admission.Epoch)
 }
 

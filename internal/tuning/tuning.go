@@ -47,6 +47,9 @@ const (
 	PassLead = 200 * 365 * 24 * time.Hour
 )
 
+// MaxEndings bounds the ended stays and waits that are kept until someone asks for them.
+const MaxEndings = 10_000
+
 // CensusSteps is the number of spans of time into which a census groups the seats, by their expiry.
 const CensusSteps = 32
 

@@ -104,12 +104,15 @@ func (s *series) at(now time.Time, step, span time.Duration) *bucket {
 	return &(*s)[len(*s)-1]
 }
 
-// History holds at most 721 fine and 1,441 coarse points. The zero value is
+// History holds at most 721 fine and 1,441 coarse points, and those restored.
+// The zero value is
 // ready, and it is safe for concurrent use.
 type History struct {
 	mu           sync.Mutex
 	fine, coarse series
 	unsampled    Responses
+	// earlier are from before the process began.
+	earlier []Point
 }
 
 // Add takes one sample. It expects one a second.
@@ -128,11 +131,25 @@ func (h *History) AddResponses(r Responses) {
 	h.unsampled = h.unsampled.Plus(r)
 }
 
+// Restore takes points from before the first sample, oldest first.
+func (h *History) Restore(earlier []Point) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.earlier = earlier
+}
+
 // Points returns the points from a time on, oldest first. No two overlap.
 func (h *History) Points(since time.Time) []Point {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	points := []Point{}
+	for _, p := range h.earlier {
+		isOwn := len(h.fine) > 0 && !p.Time.Before(h.fine[0].start)
+		isOld := len(h.fine) > 0 && h.fine[len(h.fine)-1].start.Sub(p.Time) > coarseSpan
+		if !isOwn && !isOld && !p.Time.Before(since) {
+			points = append(points, p)
+		}
+	}
 	if len(h.fine) == 0 {
 		return points
 	}
@@ -144,7 +161,8 @@ func (h *History) Points(since time.Time) []Point {
 	older := slices.DeleteFunc(slices.Clone(h.coarse), func(b bucket) bool { return !b.start.Before(seam) })
 	newer := slices.DeleteFunc(slices.Clone(h.fine), func(b bucket) bool { return b.start.Before(seam) })
 	for _, b := range append(older, newer...) {
-		if !b.start.Before(since) {
+		isCovered := len(points) > 0 && !b.start.After(points[len(points)-1].Time)
+		if !b.start.Before(since) && !isCovered {
 			points = append(points, b.point())
 		}
 	}

@@ -22,7 +22,9 @@ local function observeFlow()
 end
 
 -- What this call has expired. The node that made the call adds them to its metrics.
-local abandoned, missedTurns = 0, 0
+local abandoned, missedTurns, endings = 0, 0, {}
+
+local function noteEnding(gaveUp, after) endings[#endings + 1] = packEnding({gaveUp = gaveUp, after = after}) end
 
 -- Ends every script: it saves the state, and returns the packed figures.
 local function finish()
@@ -37,6 +39,6 @@ local function finish()
     restoring = now < nextRecovery - abandonAfter + max(recovery, round),
     hold = max(0, holdUntil - now), firstExpiry = min(earliest[INSIDE] - now, idleTimeout),
     seatSeconds = seatSeconds / stays, departures = departures, waiterSeconds = waiterSeconds,
-    surgeLeft = left, surgeEases = easesIn, tokens = tokens(),
+    surgeLeft = left, surgeEases = easesIn, tokens = tokens(), endings = table.concat(endings),
   })
 end

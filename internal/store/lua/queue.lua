@@ -12,7 +12,7 @@ local function callWaiters(batch)
   for done = 0, batch - 1 do
     if size[PRESENT] == 0 or not canSeat() then return false, done > 0 end
     local place = firstPresent()
-    if place.at + turnValidity <= now then
+    if place.at + turnValidity <= now or (presale and place.since >= 0) then
       markAway(place)
     else
       local turn = newSeat(place.id, place.joined)
@@ -46,6 +46,7 @@ end
 local function abandon(place)
   delete(place)
   abandoned = abandoned + 1
+  noteEnding(true, place.at - place.joined)
   local pass = place.since < 0 and call('HGET', KEYS[COUNTS], PASS_OF .. place.id)
   if pass then
     forgetVoided(pass)

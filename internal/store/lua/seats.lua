@@ -92,7 +92,7 @@ local function mustWait() return gate ~= GATE_RELEASED and (size[PRESENT] > 0 or
 -- Once seats have been free for a round, they keep none from an address that has no cookieless seat.
 local function hasSpareSeat()
   if gate == GATE_RELEASED then return true end
-  if mustWait() then return false end
+  if presale or mustWait() then return false end
   if freeSeats() > sum('out', round) then return true end
   local known = call('HMGET', KEYS[COUNTS], 'lastWithoutSeat', COOKIELESS_AT .. req.address)
   return now - tonumber(known[1] or 0) >= round and not known[2]
@@ -200,6 +200,7 @@ local function endStay(row)
     local keep = 1 - 1 / staysRemembered
     seatSeconds = seatSeconds * keep + min(row.at - row.since, idleTimeout) / SECOND
     stays = stays * keep + 1
+    noteEnding(false, row.lastSeen - row.entered)
   end
   stopAwaitingCookie(row)
   if row.ticketsLapse > now then void(row.id, row.joined, row.ticketsLapse) end

@@ -56,6 +56,8 @@ now = max(now, clock)
 -- Whether the room is waiting for its opening.
 local early = queueOpensAt <= now and now < opensAt and gate ~= GATE_RELEASED
 
+local presale = passesOnly and gate ~= GATE_RELEASED
+
 -- Set when a key may have been made, since a new key has no expiry.
 local keysNeedExpiry = false
 

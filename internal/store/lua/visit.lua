@@ -52,6 +52,8 @@ local function refusal()
   if joinsPerIP > 0 and #recentJoins() / NUMBER_SIZE >= joinsPerIP then return OUTCOME_LIMITED end
 end
 
+local function isUninvited() return presale and verdictPass ~= PASS_ACCEPTED end
+
 local function checkPass()
   if size[VOIDED] > 0 and call('HEXISTS', KEYS[ROWS], VOID_UP_TO .. req.passID) == 1 then return PASS_SPENT end
   return now < req.passExpires and PASS_ACCEPTED or PASS_EXPIRED
@@ -69,7 +71,7 @@ local function moveUp(place)
   local ticketCounts = req.hadRow or now - req.issued <= round
   if ownTicket and ticketCounts and req.standing > standing then standing = req.standing end
   if standing ~= FRONT and verdictPass == PASS_ACCEPTED and gate ~= GATE_CLOSED then
-    standing = FRONT
+    standing, verdictClaimedPass = FRONT, true
     void(req.passID, 0, req.passExpires)
     setCount(PASS_OF .. place.id, req.passID)
   end
@@ -101,6 +103,10 @@ local function checkIn(place)
   if place.state == AWAY and not place.missedTurn then departures = max(0, departures - 1) end
   place.state, place.at, place.source = PRESENT, now, source
   local standing = moveUp(place)
+  if presale and standing ~= FRONT then
+    delete(place)
+    return keepOut(OUTCOME_INVITE_ONLY)
+  end
   put(place)
 
   local _, lineMoved = callWaiters(VISIT_BATCH)
@@ -116,6 +122,7 @@ end
 
 -- Gives a first row to a visitor whose ticket has come back.
 local function join(joined)
+  if isUninvited() then return keepOut(OUTCOME_INVITE_ONLY) end
   if mustWait() then
     local refused = refusal()
     if refused then return keepOut(refused) end
@@ -151,6 +158,7 @@ end
 
 -- Answers a request without a ticket. It never adds to the queue or spends a pass.
 local function firstContact()
+  if isUninvited() then return keepOut(OUTCOME_INVITE_ONLY) end
   if hasSpareSeat() then
     local held, atLimit = cookielessSeatsHeld()
     local mustShowCookie = atLimit and limitsRate()
@@ -182,6 +190,7 @@ local function prefetch(row, forSeat)
 end
 
 local function anonymous()
+  if presale then return keepOut(OUTCOME_INVITE_ONLY) end
   local _, atLimit = cookielessSeatsHeld()
   if not hasSpareSeat() or (atLimit and limitsRate()) then keepOut(OUTCOME_WAITING) end
 end

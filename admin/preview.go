@@ -1,0 +1,83 @@
+package admin
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/page"
+)
+
+// previewPolicy runs no script and gives the page no origin, so a custom one can do nothing with the viewer's rights.
+// It also stops the refresh tag.
+const previewPolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline' https:; img-src data: https:; " +
+	"font-src data: https:; frame-ancestors 'self'"
+
+// showPreview renders a waiting page with made-up figures.
+func showPreview(c *call) error {
+	status, err := c.room.Status()
+	if err != nil {
+		return err
+	}
+	outcome := admission.Outcome(cmp.Or(c.query.Get("status"), string(admission.Waiting)))
+	if !slices.Contains(admission.Outcomes(), outcome) {
+		return fail(http.StatusBadRequest, "status %.100q: want one of %v", outcome, admission.Outcomes())
+	}
+	shown, request, err := c.choosePage()
+	if err != nil {
+		return err
+	}
+	body, _ := shown.Render(nil, sampleState(&status, outcome), request)
+	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	c.w.Header().Set("Content-Security-Policy", previewPolicy)
+	_, _ = c.w.Write(body) // a browser that has gone is no error
+	return nil
+}
+
+// choosePage takes the page that is named, or else the one for requests that no rule matches.
+func (c *call) choosePage() (shown *page.Page, request page.Request, err error) {
+	request = page.Request{Method: http.MethodGet, URL: &url.URL{Path: "/"}}
+	if tag := c.query.Get("language"); tag != "" {
+		if request.Preferred, err = page.FindLanguage(tag); err != nil {
+			return nil, request, fail(http.StatusBadRequest, "%w", err)
+		}
+	}
+	name, names := c.query.Get("page"), []string{"builtin"}
+	for _, placement := range c.room.Placements() {
+		request.Fallback = placement.Fallback
+		i := slices.IndexFunc(placement.Pages, func(rule room.PageRule) bool {
+			names = append(names, rule.Page)
+			return rule.Page == name || name == "" && rule.Match == ""
+		})
+		if i >= 0 {
+			return placement.Pages[i].Loaded, request, nil
+		}
+		if name == "" || name == "builtin" {
+			return cmp.Or(request.Preferred, request.Fallback).Page(), request, nil
+		}
+	}
+	return nil, request, fail(http.StatusNotFound, "no page %.100q: the room has %v", name, names)
+}
+
+func sampleState(status *observe.Status, outcome admission.Outcome) *page.State {
+	state := &page.State{
+		Status: string(outcome), Room: status.Name, Host: "shop.example.com", Message: status.Message,
+		RetryAfter: 6, Active: status.Capacity, Capacity: status.Capacity, Waiting: page.Known(3400),
+	}
+	switch outcome {
+	case admission.Waiting:
+		state.ID, state.Position = "7f3a9c01", 1235
+		state.ETASeconds, state.Waited = page.Known(720), 8*time.Minute
+	case admission.Paused:
+		state.ID, state.Position = "7f3a9c01", 1235
+	case admission.NotOpen, admission.InviteOnly:
+		state.OpensAt = cmp.Or(status.OpensAt, time.Now().UTC().Truncate(time.Hour).Add(time.Hour))
+		state.OpensIn = time.Until(state.OpensAt)
+	}
+	return state
+}

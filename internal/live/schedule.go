@@ -1,0 +1,165 @@
+package live
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// OwnSchedule is one that an operator has set. Like any override, it ends if the config's own changes.
+type OwnSchedule struct {
+	Steps []settings.Step `json:"steps"`
+	// Config is a hash of the config's, as that was.
+	Config string `json:"config"`
+}
+
+func hashOfSchedule(config settings.Given) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(config["schedule"], ""))))
+}
+
+// Steps returns the schedule in force, and whether it stands in for the config's.
+func (r *Record) Steps(config settings.Given, configured []settings.Step) (steps []settings.Step, overridden bool) {
+	own := r.Sale.Schedule
+	if own == nil || own.Config != hashOfSchedule(config) {
+		return configured, false
+	}
+	return own.Steps, true
+}
+
+// IsDone reports whether a step has acted, or is too late ever to.
+func (r *Record) IsDone(step *settings.Step) bool { return timeOf(step) <= r.Sale.StepsDone }
+
+func timeOf(step *settings.Step) admission.Time { return admission.Time(step.At.UnixNano()) }
+
+func (r *Record) pendingSteps(setup *Setup) []settings.Step {
+	steps, _ := r.Steps(setup.Config, setup.Schedule)
+	for len(steps) > 0 && r.IsDone(&steps[0]) {
+		steps = steps[1:]
+	}
+	return steps
+}
+
+// take makes a step's changes. The gate moves even if the settings do not go with the others, since a close must not fail.
+func (r *Record) take(config settings.Given, step *settings.Step) (err error) {
+	options := maps.Clone(step.Settings)
+	if step.Gate != "" {
+		var message *string // which then ends with the gate, as an operator's does
+		if json.Unmarshal(options[messageOption], &message) == nil && message != nil {
+			delete(options, messageOption)
+		}
+		err = r.moveGate(config, step.Gate, message)
+	}
+	r.Sale.StepsDone = timeOf(step)
+	if err = errors.Join(err, r.set(config, options)); err != nil {
+		return RefusedError{step.Blame(err)}
+	}
+	return nil
+}
+
+// SetSchedule checks the steps as a whole, and puts them in place of the schedule. Nil returns to the config's.
+func (c *Control) SetSchedule(by string, steps []settings.Step) (warning string, err error) {
+	var warnings []string
+	warning, err = c.make("schedule changed", by, func(config settings.Given, record *Record) (err error) {
+		next := *record
+		next.Sale.Schedule = nil
+		if steps != nil {
+			next.Sale.Schedule = &OwnSchedule{steps, hashOfSchedule(config)}
+		}
+		if warnings, err = next.rehearse(c.setup, record, c.nowLocked()); err == nil {
+			*record = next
+		}
+		return err
+	})
+	if err == nil && !c.isDry {
+		c.RunSchedule()
+	}
+	return Sentences(append(warnings, warning)...), err
+}
+
+// PublicStart returns when the schedule ends a presale and when the public can then enter. Both are zero if it does not.
+func (r Record) PublicStart(config settings.Given, configured []settings.Step) (queues, enters admission.Time) {
+	for _, step := range r.pendingSteps(&Setup{Config: config, Schedule: configured}) {
+		_ = r.take(config, &step) // it will fail in the same way then
+		rules := InForce(config, r, nil, timeOf(&step))
+		if rules.IsEarly(timeOf(&step)) && !rules.PassesOnly {
+			return timeOf(&step), rules.OpensAt
+		}
+		if !rules.PassesOnly && rules.Gate != admission.GateClosed {
+			return timeOf(&step), timeOf(&step)
+		}
+	}
+	return 0, 0
+}
+
+var errNoStepIsDue = errors.New("no step is due")
+
+const stepsTaken, bySchedule = "the schedule has acted", "the schedule"
+
+// takeDueStepsLocked is a change. It takes all that are due at once, so that none is in force just in passing.
+func (c *Control) takeDueStepsLocked(config settings.Given, record *Record) error {
+	now, result := c.nowLocked(), errNoStepIsDue
+	for _, step := range record.pendingSteps(c.setup) {
+		if timeOf(&step) > now {
+			break
+		}
+		result = nil
+		if err := record.take(config, &step); err != nil {
+			c.setup.Log.Error("skipping a step's settings, since they do not go with those in force", zap.Error(err))
+		}
+	}
+	return result
+}
+
+// RunSchedule takes the steps that are due. In a cluster, the first node to do so does it for all.
+func (c *Control) RunSchedule() {
+	c.mu.Lock()
+	wait, isPending := c.untilNextStepLocked()
+	c.awaitNextStepLocked()
+	c.mu.Unlock()
+	if isPending && wait <= 0 {
+		_, _ = c.make(stepsTaken, bySchedule, c.takeDueStepsLocked) // whatever fails is logged, and tried again
+	}
+}
+
+// catchUpLocked takes the steps that were missed while Caddy was down, before the record is first enforced.
+func (c *Control) catchUpLocked(record *Record) (changed bool) {
+	before := *record
+	if c.takeDueStepsLocked(c.setup.Config, record) != nil {
+		return false
+	}
+	if c.setup.Peers != nil { // other nodes may have taken them long ago, and made changes since
+		c.sharing.sharedUpTo, c.sharing.unshared = record.Revision, []change{c.takeDueStepsLocked}
+	}
+	record.revise(c.nowLocked())
+	c.noteChangeLocked(stepsTaken, bySchedule, &before, record)
+	return true
+}
+
+func (c *Control) untilNextStepLocked() (wait time.Duration, isPending bool) {
+	if c.setup == nil {
+		return 0, false
+	}
+	pending := c.record.pendingSteps(c.setup)
+	if len(pending) == 0 {
+		return 0, false
+	}
+	return timeOf(&pending[0]).Sub(c.nowLocked()), true
+}
+
+func (c *Control) awaitNextStepLocked() {
+	if c.nextStep != nil {
+		c.nextStep.Stop()
+	}
+	if wait, isPending := c.untilNextStepLocked(); isPending {
+		c.nextStep = time.AfterFunc(max(wait, 10*time.Millisecond), c.RunSchedule)
+	}
+}

@@ -1,0 +1,143 @@
+package report
+
+import (
+	"crypto/rand"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/table"
+)
+
+const (
+	// maxChanges bounds those of one minute.
+	maxChanges = 100
+	// maxEstimates bounds the waiters whose first estimate is remembered until they enter.
+	maxEstimates = 20_000
+	// shortestWait is what an estimate's error is measured against at least, since the page says no more exactly.
+	shortestWait = time.Minute
+)
+
+// Ledger is one process's record of a room. It is safe for concurrent use.
+type Ledger struct {
+	room, run string
+	shelves   atomic.Pointer[Shelves]
+
+	mu sync.Mutex
+	// hours has the current one, and those that could not be saved yet.
+	hours []*ownHour
+	// In estimates, Since is when the wait was estimated, and At when to forget that.
+	estimates table.Table[time.Duration]
+
+	saving sync.Mutex
+	keeping
+}
+
+// NewLedger touches no storage.
+func NewLedger(room string) *Ledger { return &Ledger{room: room, run: rand.Text()} }
+
+// edit changes the minute that a time is in. One that comes late goes into the latest.
+func (l *Ledger) edit(now admission.Time, change func(*Minute)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	start := now.UTC().Truncate(time.Minute)
+	if len(l.hours) == 0 || start.Sub(l.hours[len(l.hours)-1].Start) >= time.Hour {
+		l.hours = append(l.hours, &ownHour{hour: hour{Run: l.run, Start: start.Truncate(time.Hour)}})
+		l.hours = l.hours[max(0, len(l.hours)-maxUnsavedHours):]
+	}
+	h := l.hours[len(l.hours)-1]
+	if len(h.Minutes) == 0 || start.After(h.Minutes[len(h.Minutes)-1].Time) {
+		h.Minutes = append(h.Minutes, Minute{Time: start})
+	}
+	h.Revision++
+	change(&h.Minutes[len(h.Minutes)-1])
+}
+
+// Count adds to the counts.
+func (l *Ledger) Count(now admission.Time, counts Counts) {
+	if counts != (Counts{}) {
+		l.edit(now, func(m *Minute) { m.Counts.add(counts) })
+	}
+}
+
+// CountPass notes one that was used.
+func (l *Ledger) CountPass(now admission.Time, label string) {
+	l.edit(now, func(m *Minute) { addOne(&m.Passes, label, 1) })
+}
+
+// NoteLatency takes one of the backend's responses that are timed.
+func (l *Ledger) NoteLatency(now admission.Time, took time.Duration) {
+	l.edit(now, func(m *Minute) { m.Latencies.addTime(took) })
+}
+
+// NoteChange takes one that was made on this node.
+func (l *Ledger) NoteChange(now admission.Time, by, what string) {
+	l.edit(now, func(m *Minute) {
+		if len(m.Changes) < maxChanges {
+			m.Changes = append(m.Changes, Change{now.UTC().Truncate(time.Second), by, what})
+		}
+	})
+}
+
+// NoteEndings takes stays that are over, and waits that were given up.
+func (l *Ledger) NoteEndings(now admission.Time, endings []admission.Ending) {
+	if len(endings) == 0 {
+		return
+	}
+	l.edit(now, func(m *Minute) {
+		for _, ending := range endings {
+			if ending.GaveUp {
+				m.GaveUpAfter.addTime(ending.After)
+			} else {
+				m.Stays.addTime(ending.After)
+			}
+		}
+	})
+}
+
+// Arrived counts a visitor who has been given a first seat or place.
+func (l *Ledger) Arrived(verdict *admission.Verdict) {
+	now := verdict.Claim.Issued
+	l.edit(now, func(m *Minute) {
+		m.Arrivals++
+		m.PeakWaiting = max(m.PeakWaiting, verdict.Waiting)
+		if verdict.Outcome == admission.Waiting && !verdict.Restoring && l.estimates.Len() < maxEstimates {
+			key := table.Key{Since: now, ID: admission.FirstOfFamily(verdict.Claim.ID)}
+			l.estimates.Put(table.Row[time.Duration]{Key: key, At: now.Add(3*verdict.Wait + time.Hour), Value: verdict.Wait})
+		}
+	})
+}
+
+// Entered counts a visitor who has taken a seat after waiting for so long.
+func (l *Ledger) Entered(claim *admission.Claim, waited time.Duration) {
+	l.edit(claim.Entered, func(m *Minute) {
+		m.Admitted++
+		m.Waits.addTime(waited)
+		estimate, known := l.estimates.Delete(admission.FirstOfFamily(claim.ID))
+		if !known {
+			return
+		}
+		actual := claim.Entered.Sub(estimate.Since)
+		m.EstimateErrors.add(1000 * (estimate.Value - actual).Abs().Seconds() / max(actual, shortestWait).Seconds())
+		if estimate.Value < actual {
+			m.TooShort++
+		}
+	})
+}
+
+// Sample takes the room's figures of one second. An empty room leaves no trace.
+func (l *Ledger) Sample(now admission.Time, levels Levels) {
+	if levels.Inside+levels.Waiting == 0 {
+		return
+	}
+	levels.Samples, levels.PeakInside, levels.PeakWaiting = 1, levels.Inside, levels.Waiting
+	l.edit(now, func(m *Minute) {
+		m.Levels.add(levels)
+		for range maxEstimates / 100 {
+			if old, due := l.estimates.Due(0, now); due {
+				l.estimates.Delete(old.ID)
+			}
+		}
+	})
+}

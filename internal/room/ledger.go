@@ -1,0 +1,119 @@
+package room
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/report"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
+)
+
+// This file tells the room's ledger what happens, for the report.
+
+// keepLedger precedes each load of the config.
+func (r *Room) keepLedger(loaded *load, first bool) {
+	shelves := report.Shelves{Storage: loaded.host.Storage, Log: loaded.host.Log}
+	if loaded.link != nil {
+		shelves.Store = loaded.link
+	}
+	r.ledger.Configure(shelves)
+	if !first {
+		r.noteChange("config loaded", "Caddy")
+		return
+	}
+	go func() {
+		s := r.currentForVisitors() // by when the store has been tried
+		r.observer.RestoreHistory(r.ledger.LastDay(s.now().UTC()))
+		r.ledger.Keep(r.closed)
+	}()
+}
+
+// noteChange leaves out the address that the change came from, since a report is passed on.
+func (r *Room) noteChange(what, by string) {
+	by, _, _ = strings.Cut(by, ", from ")
+	r.ledger.NoteChange(cmp.Or(r.state.Load(), offState).now(), by, what)
+}
+
+func (r *Room) recordVerdict(s *state, who *credentials, verdict *admission.Verdict) {
+	held, claim, reclaims := &who.ticket.Claim, &verdict.Claim, who.formerly != admission.ID{}
+	if verdict.Blind || !claim.HadRow && !verdict.Entered {
+		return
+	}
+	hadFirstTicket := !held.HadRow && (held.SeatUntil == 0 || verdict.Entered)
+	switch {
+	case reclaims && claim.Issued.Sub(who.key.Claim.Issued) >= s.AbandonAfter:
+		r.ledger.Count(claim.Issued, report.Counts{CameBack: 1})
+	case !reclaims && (claim.Joined != held.Joined || hadFirstTicket):
+		r.ledger.Arrived(verdict)
+	}
+	if verdict.ClaimedPass && !reclaims {
+		r.countPassUse(s, who.pass)
+	}
+	if verdict.Entered {
+		began := claim.Joined
+		if s.OpensAt <= claim.Entered { // coming early for an opening is no wait
+			began = max(began, s.OpensAt)
+		}
+		r.ledger.Entered(claim, claim.Entered.Sub(began))
+	}
+}
+
+// counted is how far the room's running totals are in the ledger.
+type counted struct {
+	mu                           sync.Mutex
+	abandoned, responses, errors uint64
+}
+
+func (r *Room) recordTotals(now admission.Time) {
+	c := &r.counted
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	abandoned := r.runner.Totals().Abandoned
+	responses, errors := r.observer.Responses()
+	r.ledger.Count(now, report.Counts{
+		Abandoned: int(abandoned - c.abandoned), Responses: int(responses - c.responses), Errors: int(errors - c.errors),
+	})
+	c.abandoned, c.responses, c.errors = abandoned, responses, errors
+	r.ledger.NoteEndings(now, r.runner.Endings())
+}
+
+func (r *Room) recordSecond(s *state, status *observe.Status) {
+	r.recordTotals(s.now())
+	if s.Mode == settings.Off || status.Store != nil && !status.Store.Up {
+		return
+	}
+	levels := report.Levels{
+		Inside: status.Inside, Waiting: status.Waiting, Capacity: status.Capacity, EffectiveCapacity: status.Capacity,
+	}
+	if s.steering != nil {
+		levels.EffectiveCapacity = status.EffectiveCapacity
+	}
+	if status.Rehearsal != nil {
+		levels.Inside = status.Population
+	}
+	if status.Backend.Unwell {
+		levels.Unwell = 1
+	}
+	r.ledger.Sample(s.now(), levels)
+}
+
+// saveLedger is for a room that stops.
+func (r *Room) saveLedger() {
+	r.recordTotals(r.current().now())
+	r.ledger.Save()
+}
+
+// Report sums up a span of time, on all nodes. A zero from or to leaves that end open.
+func (r *Room) Report(ctx context.Context, from, to time.Time) *report.Report {
+	s := r.current()
+	if s == offState {
+		return &report.Report{Room: r.name, Warning: "the room is not running"}
+	}
+	r.recordTotals(s.now())
+	return r.ledger.Report(ctx, s.now().UTC(), from, to)
+}
