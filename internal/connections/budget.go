@@ -46,13 +46,3 @@ func (p *Pool) budgetLocked(configured int) int {
 func (p *Pool) openLocked() int {
 	return p.counts[fresh] + p.counts[other] + p.counts[waiter] + p.counts[closing]
 }
-
-// mustSlowDown reports whether a crowd connects faster than it is answered, and is about to reach the limit.
-// New connections then wait in the kernel's queue, where they cost Caddy nothing.
-func (p *Pool) mustSlowDown(now time.Time) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	limit := p.currentLimit().Connections
-	soonGone := p.counts[fresh] + p.counts[closing]
-	return p.openLocked() >= limit*fullShare/10 && soonGone > limit/20 && now.Sub(p.lastWaiter) < time.Minute
-}

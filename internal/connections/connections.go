@@ -35,9 +35,9 @@ type Pool struct {
 	// byConn has a *Connection for each net.Conn that is open.
 	byConn sync.Map
 
-	mu     sync.Mutex
-	counts [gone + 1]int
-	closed uint64
+	mu               sync.Mutex
+	counts           [gone + 1]int
+	accepted, closed uint64
 	// lastWaiter is when a waiter was last answered.
 	lastWaiter time.Time
 }
@@ -62,10 +62,7 @@ func (p *Pool) Accepted(ctx context.Context, conn net.Conn) context.Context {
 	if !canBeKey(conn) {
 		return ctx
 	}
-	const step, longest = time.Millisecond, 100 * time.Millisecond
-	for waited := time.Duration(0); waited < longest && p.mustSlowDown(time.Now()); waited += step {
-		time.Sleep(step)
-	}
+	p.pace()
 	c := &Connection{pool: p}
 	c.isFresh.Store(true)
 	p.byConn.Store(conn, c)
