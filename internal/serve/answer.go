@@ -90,6 +90,11 @@ func (d *draft) send(w http.ResponseWriter) {
 	}
 	w.WriteHeader(d.status)
 	_, _ = w.Write(d.body) // a visitor who has gone is no error
+	if d.inline != nil && header["Connection"] != nil {
+		// If HTTP/2 ends the stream with a page's last frame, the browser can hang up before the server has noted
+		// that. The connection's memory is then held for the idle timeout. Flushed, the stream ends with an empty frame.
+		_ = http.NewResponseController(w).Flush()
+	}
 }
 
 // setHeaders takes names in canonical form, each with its value. Unlike Header.Set, it allocates once for all.
