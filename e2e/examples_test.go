@@ -19,6 +19,7 @@ var openRequests = map[string][]string{
 	"course-registration":    {"GET /register/timetable.pdf", "POST /register/logout"},
 	"dashboard-basic-auth":   {"GET /robots.txt"},
 	"dashboard-forward-auth": {"GET /robots.txt"},
+	"presale":                {"GET /robots.txt"},
 	"shop":                   {"POST /webhook", "GET /healthz", "GET /robots.txt", "GET /static/site.css"},
 	"ticket-sale": {
 		"POST /payment/webhook", "GET /healthz", "GET /robots.txt", "GET /static/site.css",
@@ -47,9 +48,10 @@ func serveExample(t *testing.T, name string) *server {
 		`localhost:\d+`:                                            "$$BACKEND",
 		`php_fastcgi .*`:                                           "reverse_proxy $$BACKEND",
 		`root /.*`:                                                 "root public",
-		`store \{env.*|on_store_error share|cookie_domain .*`:      "",
+		`store \{env.*|on_store_error share|entry passes|cookie_domain .*`:      "",
 		` sale\b`: "", // the room's name
 		`2030-`:   "2020-",
+		`gate closed`: "gate normal",
 	} {
 		config = regexp.MustCompile(pattern).ReplaceAllString(config, replacement)
 	}

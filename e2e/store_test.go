@@ -138,6 +138,9 @@ func TestOnAStore(t *testing.T) {
 		"leave":    TestLeaveAndRevokeFreeTheSeatForGood,
 		"extend":   TestExtendOutranksMaxSession,
 		"metrics":  TestMetricsCarryOnAcrossReloads,
+		"presale":  TestPresaleAdmitsEachPassOnceAndThenThePublic,
+		"steps":    TestStepsActOnceAndCatchUpAfterDowntime,
+		"report":   TestReportOutlastsARestart,
 		"command":  TestCommandLineRunsAnEvent,
 	} {
 		t.Run(name, test)
