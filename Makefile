@@ -15,7 +15,7 @@ LIBRARIES := e2e/libraries/node_modules/.package-lock.json
 # Folders too, so that a deleted file also rebuilds.
 SOURCES := go.mod go.sum $(filter-out %_test.go,$(wildcard *.go) $(shell find admin admission internal page table ticket))
 
-.PHONY: demo test lint apidiff bench event fuzz
+.PHONY: demo test lint apidiff bench event scalpers fuzz
 
 demo: bin/caddy bin/crowd bin/backend
 	@scripts/demo
@@ -24,7 +24,7 @@ test: bin/caddy-race bin/caddy-released bin/crowd $(LIBRARIES)
 	@scripts/install-test-tools chromium=chromium,chromium-browser,google-chrome redis-server=valkey-server,redis-server
 	@scripts/install-test-tools --no-install-recommends prometheus=promtool
 	WAITINGROOM_TEST_STORE=1 go test -race ./...
-	go test -run Launch -v ./admission ./internal/autopilot
+	go test -run Launch -v ./admission ./internal/autopilot ./internal/room
 	cd e2e && go test -race -count=1 -parallel 8 -timeout 30m ./...
 
 lint: $(LINT) $(JSLINT) apidiff
@@ -47,6 +47,9 @@ bench: bin/caddy
 
 event: bin/caddy bin/crowd
 	cd e2e && CADDY=../bin/caddy go test -count=1 -v -timeout 20m -run TestWholeEvent -event.visitors 30000 .
+
+scalpers: bin/caddy
+	cd e2e && CADDY=../bin/caddy go test -count=1 -v -timeout 30m -run TestScriptAgainstPeople -scalpers.people 1000 .
 
 # A count, since Go's fuzzer can report its own time limit as a failure.
 FUZZTIME := 100000x

@@ -118,7 +118,7 @@ func (d *directive) parseOption() error {
 		words := d.RemainingArgs()
 		for i, word := range words {
 			// Caddy takes {file.key}, with no dot or slash in the name, for a shorthand of its own.
-			if name != "monitor_key" {
+			if name != "monitor_key" && name != "identity" && name != "sign_in_url" {
 				words[i] = strings.ReplaceAll(word, "{http.request.uri.path.file.", "{file.")
 			}
 		}

@@ -52,6 +52,8 @@ type RoomOptions struct {
 	ConnectionBudget *int `json:"connection_budget,omitempty"`
 	// The new places that one address may take in any minute. 0 is no limit. Default: 0.
 	JoinsPerIP *int `json:"joins_per_ip,omitempty"`
+	// The seats, turns and places that one address may hold at once. 0 is no limit. Default: 0.
+	MaxPerIP *int `json:"max_per_ip,omitempty"`
 	// The full-length seats per address whose cookie has not come back yet. 0 is no limit. Default: 10.
 	CookielessSeats *int `json:"cookieless_seats,omitempty"`
 	// What a ticket is tied to: address, network, browser or none. Default: address.
@@ -80,6 +82,11 @@ type RoomOptions struct {
 	BotRanges []string `json:"bot_ranges,omitempty"`
 	// A placeholder that tells visitors apart in monitor mode. Without it, address and User-Agent do.
 	MonitorKey string `json:"monitor_key,omitempty"`
+	// A placeholder that names the visitor's account, such as {http.auth.user.id}. One account has one
+	// seat, place and lot, in any number of browsers. Authentication must run before the room.
+	Identity string `json:"identity,omitempty"`
+	// Where the page sends a visitor who has no account. Placeholders work.
+	SignInURL string `json:"sign_in_url,omitempty"`
 	// A URL that gets alerts as a JSON POST. {env.X} and {file.P} work.
 	AlertWebhook string `json:"alert_webhook,omitempty"`
 	// Keys of 32 characters or more. The first signs tickets, and all verify them.

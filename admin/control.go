@@ -3,7 +3,9 @@ package admin
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 	"github.com/caddywaitingroom/caddy-waitingroom/table"
@@ -84,6 +86,23 @@ func removeRow(from tables.Name) func(*call) error {
 type removedReply struct {
 	Removed  int      `json:"removed"`
 	NotFound []string `json:"not_found,omitempty"`
+	Warning  string   `json:"warning,omitempty"`
+}
+
+func removeGroup(c *call) error {
+	revoke, err := c.flag("revoke")
+	if err != nil {
+		return err
+	}
+	group, err := strconv.ParseUint(c.id, 16, 32)
+	if err != nil || group == 0 {
+		return fail(http.StatusNotFound, "no group %.100q: want one of those in the status's addresses", c.id)
+	}
+	var reply removedReply
+	if reply.Removed, reply.Warning, err = c.room.RemoveGroup(c.by, admission.Group(group), revoke); err != nil {
+		return err
+	}
+	return c.reply(reply)
 }
 
 func removeRows(c *call) error {

@@ -73,6 +73,8 @@ func sampleState(status *observe.Status, outcome admission.Outcome) *page.State 
 	case admission.Waiting:
 		state.ID, state.Position = "7f3a9c01", 1235
 		state.ETASeconds, state.Waited = page.Known(720), 8*time.Minute
+	case admission.SignIn:
+		state.SignInURL = "#"
 	case admission.Paused:
 		state.ID, state.Position = "7f3a9c01", 1235
 	case admission.NotOpen, admission.InviteOnly:

@@ -29,6 +29,7 @@ var routes = []route{
 	{http.MethodDelete, "rooms/{room}/inside/{id}", []string{"revoke"}, removeRow(tables.Inside)},
 	{http.MethodDelete, "rooms/{room}/queue/{id}", []string{"revoke"}, removeRow(tables.Queue)},
 	{http.MethodPost, "rooms/{room}/remove", nil, removeRows},
+	{http.MethodDelete, "rooms/{room}/addresses/{group}", []string{"revoke"}, removeGroup},
 	{http.MethodPut, "rooms/{room}/gate", dryRun, setGate},
 	{http.MethodPost, "rooms/{room}/clear", nil, clearRoom},
 	{http.MethodPost, "rooms/{room}/passes", dryRun, makePasses},
@@ -69,7 +70,7 @@ func (c *call) serve(path string) error {
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want %s", method, strings.Join(allowed, " or "))
 	}
 	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with "+
-		"inside, queue, remove, gate, clear, passes, settings, schedule, uses, advice, history, report or preview", path)
+		"inside, queue, remove, addresses, gate, clear, passes, settings, schedule, uses, advice, history, report or preview", path)
 }
 
 func (r *route) matches(segments []string) bool {

@@ -27,7 +27,7 @@ func fill(claims []Claim) (*Memory, Time) {
 	for i := range claims {
 		now = now.Add(time.Microsecond)
 		first := room.Visit(now, Request{Claim: Claim{ID: table.NewID()}})
-		claims[i] = room.Visit(now, Request{Claim: first.Claim, HasTicket: true}).Claim
+		claims[i] = room.Visit(now, Request{Claim: first.Claim, HasTicket: true, Address: Address(rand.Uint64())}).Claim
 	}
 	return room, now
 }

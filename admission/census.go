@@ -53,7 +53,7 @@ func (m *Memory) Census(now Time) Census {
 	m.mu.Unlock()
 
 	var counts [tuning.CensusSteps + 1]int
-	for row := range rowsOf(m, &m.seats) {
+	for row := range rowsOf(m, &m.seats.Table) {
 		step := 1
 		for step < tuning.CensusSteps && row.At > now.Add(censusStep(step, &rules)) {
 			step++

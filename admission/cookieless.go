@@ -45,7 +45,7 @@ func (m *Memory) anonymousLocked(address Address) Verdict {
 }
 
 func (m *Memory) seatWithoutCookieLocked(req *Request) Verdict {
-	row := m.newSeatLocked(req.Claim.ID, m.now)
+	row := m.newSeatLocked(req.Claim.ID, m.now, req.Address.Group())
 	if m.rules.Gate == GateReleased {
 		// No capacity bounds these seats, so the row is stored only once the cookie comes back, as a place is.
 		row.At, row.Value.entered = m.firstExpiryLocked(m.now), m.now
@@ -85,6 +85,10 @@ func (r *Rules) honoursFirstTicket(now Time, lateSeats int) bool {
 		return false
 	}
 	return r.CookielessSeats == 0 || lateSeats < r.CookielessSeats
+}
+
+func (m *Memory) honoursFirstTicketLocked(address Address) bool {
+	return m.rules.honoursFirstTicket(m.now, m.lateSeatsLocked(address)) && !m.isAtAddressLimitLocked(address)
 }
 
 // lateSeatsID is the identity under which Memory.voided has an address's count of late seats.

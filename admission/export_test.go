@@ -27,13 +27,26 @@ func DefaultRules() Rules {
 
 // Remembered counts what the room holds of visitors who have no row.
 func (m *Memory) Remembered() int {
-	return m.voided.Len() + len(m.passOf) + len(m.cookieless) + len(m.joins.current) + len(m.joins.previous)
+	return m.voided.Len() + len(m.passOf) + len(m.cookieless) + len(m.groups.single) + len(m.groups.several) + len(m.joins.current) + len(m.joins.previous)
 }
 
 // Check returns the first invariant that is broken.
 func (m *Memory) Check() error {
 	if m.queue.Count(present) > 0 && m.canSeatLocked() {
 		return errors.New("a seat is free while someone waits for it")
+	}
+	inGroups := map[Group]int{}
+	for _, row := range m.seats.Slice(0, MaxPage) {
+		inGroups[row.Value.group]++
+	}
+	for _, row := range m.queue.Slice(0, MaxPage) {
+		inGroups[row.Value.group]++
+	}
+	delete(inGroups, 0)
+	for group, rows := range inGroups {
+		if m.groups.rows(group) != rows || len(inGroups) != len(m.groups.single)+len(m.groups.several) {
+			return fmt.Errorf("group %d has %d rows, and is counted at %d", group, rows, m.groups.rows(group))
+		}
 	}
 	awaiting := 0
 	for _, row := range m.seats.Slice(0, MaxPage) {

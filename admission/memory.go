@@ -24,8 +24,10 @@ type Memory struct {
 // contents is what Clear empties.
 type contents struct {
 	// An identity is in at most one of seats and queue.
-	seats table.Table[seat]
-	queue table.Table[waiter]
+	seats grouped[seat]
+	queue grouped[waiter]
+	// groups counts the rows of both.
+	groups *groups
 	// voided has a row for each stay that ended while its tickets were still good, and for each
 	// pass that was spent. Until At, it voids that pass, or that identity's tickets that joined by Since.
 	// It also has the notes of who holds a place that was reclaimed.
@@ -50,7 +52,11 @@ func NewMemory(rules Rules, epoch Epoch) *Memory {
 }
 
 func newContents(rules *Rules) contents {
-	return contents{passOf: make(map[ID]ID), cookieless: make(map[Address]int), flow: newFlow(rules)}
+	groups := newGroups()
+	return contents{
+		seats: grouped[seat]{groups: groups}, queue: grouped[waiter]{groups: groups}, groups: groups,
+		passOf: make(map[ID]ID), cookieless: make(map[Address]int), flow: newFlow(rules),
+	}
 }
 
 // Clear empties the room and voids every ticket so far. It returns the
@@ -92,6 +98,9 @@ func (m *Memory) advanceLocked(now Time, batch int) (more bool) {
 	expired := 0
 	for expired < batch && m.expireOneLocked() {
 		expired++
+	}
+	if expired > 0 {
+		m.releaseGroupsLocked()
 	}
 	return m.callWaitersLocked(batch) || expired == batch
 }

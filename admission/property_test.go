@@ -18,6 +18,7 @@ func drawRules(rt *rapid.T, r *Rules) {
 	r.MaxQueue, r.JoinsPerIP = oneOf(rt, "max_queue", 0, 0, 4), oneOf(rt, "joins", 0, 0, 2)
 	r.IdleTimeout, r.CookielessSeats = oneOf(rt, "idle", time.Minute, 2*time.Minute), oneOf(rt, "cookieless", 1, 0)
 	r.PassesOnly = oneOf(rt, "presale", false, false, false, false, true)
+	r.MaxPerIP = oneOf(rt, "max_per_ip", 0, 0, 3)
 	r.ReclaimWithin = 10 * time.Minute
 	r.MaxSession = oneOf(rt, "max_session", 0, 0, 20*time.Second, 150*time.Second)
 }
@@ -34,7 +35,7 @@ func wander(t *testing.T, rt *rapid.T, meddle func(s *story, someone *visitor), 
 		meddle(s, v)
 		if rapid.IntRange(0, 4).Draw(rt, "newcomer") == 0 {
 			v = s.visitor()
-			v.request.Address = oneOf[Address](rt, "address", 0, 1<<63)
+			v.request.Address = oneOf[Address](rt, "address", 0, 7, 1<<63)
 		}
 		v.request.Pass, v.request.Formerly = Pass{}, ID{}
 		// Only a ticket for a place comes with a key, and only for so long.

@@ -15,11 +15,13 @@ const (
 
 type waiter struct {
 	joined     Time
+	group      Group
 	missedTurn bool
 }
 
-func newPlace(id ID, joined Time) placeRow {
-	return placeRow{Key: table.Key{Since: joined, ID: id}, State: present, Value: waiter{joined: joined}}
+func newPlace(req *Request, joined Time) placeRow {
+	key := table.Key{Since: joined, ID: req.Claim.ID}
+	return placeRow{Key: key, State: present, Value: waiter{joined: joined, group: req.Address.Group()}}
 }
 
 // checkInLocked marks a waiter present, and admits them if that makes it their turn.
@@ -27,7 +29,7 @@ func (m *Memory) checkInLocked(place placeRow, req *Request) Verdict {
 	if m.rules.Gate == GateReleased {
 		// The waiter enters at once, since giving turns to all of a long line takes a while.
 		m.queue.Delete(place.ID)
-		return m.useSeatLocked(m.newSeatLocked(place.ID, place.Value.joined), req)
+		return m.useSeatLocked(m.newSeatLocked(place.ID, place.Value.joined, place.Value.group), req)
 	}
 	if m.queue.Len() > m.freeSeatsLocked() {
 		m.hold.holdAfterSilence(m.now, &m.rules)
@@ -88,7 +90,7 @@ func (m *Memory) callWaitersLocked(batch int) (more bool) {
 			m.markAwayLocked(place)
 			continue
 		}
-		turn := m.newSeatLocked(place.ID, place.Value.joined)
+		turn := m.newSeatLocked(place.ID, place.Value.joined, place.Value.group)
 		turn.Value.lastSeen, turn.Value.placeSince = place.At, place.Since
 		turn.At = m.now.Add(m.rules.TurnValidity)
 		if place.Value.missedTurn {
@@ -122,6 +124,6 @@ func (m *Memory) requeueLocked(turn *seatRow) {
 		Key:   table.Key{Since: turn.Value.placeSince, ID: turn.ID},
 		At:    turn.Value.lastSeen,
 		State: away,
-		Value: waiter{joined: turn.Value.joined, missedTurn: true},
+		Value: waiter{joined: turn.Value.joined, group: turn.Value.group, missedTurn: true},
 	})
 }

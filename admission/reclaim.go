@@ -76,11 +76,12 @@ func (m *Memory) useUpPlaceLocked(id ID, joined Time) {
 
 // restoredPlaceLocked makes the row that a place ticket vouches for. If the place had moved in
 // lost tables, the note is made again too, or each ticket that it has had would bring it back.
-func (m *Memory) restoredPlaceLocked(claim *Claim) placeRow {
+func (m *Memory) restoredPlaceLocked(req *Request) placeRow {
+	claim := &req.Claim
 	if claim.Epoch != m.epoch && claim.ID != FirstOfFamily(claim.ID) {
 		m.noteHolderLocked(claim)
 	}
-	return newPlace(claim.ID, claim.Joined)
+	return newPlace(req, claim.Joined)
 }
 
 // holderLocked returns the identity that has the claim's place, if there is a note. It is zero for nobody.
@@ -128,9 +129,9 @@ func (m *Memory) reclaimLocked(req *Request) bool {
 		return true
 	}
 	if seated {
-		moveRow(&m.seats, turn, claim.ID)
+		moveRow(&m.seats.Table, turn, claim.ID)
 	} else if queued {
-		moveRow(&m.queue, place, claim.ID)
+		moveRow(&m.queue.Table, place, claim.ID)
 	}
 	if pass, held := m.passOf[holder]; held {
 		delete(m.passOf, holder)

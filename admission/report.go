@@ -100,6 +100,7 @@ type Seat struct {
 	ID                ID
 	Called            bool
 	LastSeen, Expires Time
+	Group             Group
 	// Source is the node that last served the visitor, if the tables are shared.
 	Source string
 }
@@ -110,15 +111,20 @@ type Place struct {
 	ID               ID
 	Present          bool
 	Joined, LastSeen Time
-	Source           string
+	Group            Group
+	// ByPass says that a pass has put it at the front.
+	ByPass bool
+	Source string
 }
 
 // Seats lists those inside or called, in the order they were given their seats.
 func (m *Memory) Seats(_ Time, span Span) (Page[Seat], error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return pageOf(&m.seats, span, func(_ int, row seatRow) Seat {
-		return Seat{ID: row.ID, Called: row.State == called, LastSeen: row.Value.lastSeen, Expires: row.At}
+	return pageOf(&m.seats.Table, span, func(_ int, row seatRow) Seat {
+		return Seat{
+			ID: row.ID, Called: row.State == called, LastSeen: row.Value.lastSeen, Expires: row.At, Group: row.Value.group,
+		}
 	}), nil
 }
 
@@ -126,9 +132,12 @@ func (m *Memory) Seats(_ Time, span Span) (Page[Seat], error) {
 func (m *Memory) Places(now Time, span Span) (Page[Place], error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return pageOf(&m.queue, span, func(index int, row placeRow) Place {
+	return pageOf(&m.queue.Table, span, func(index int, row placeRow) Place {
 		isPresent := row.State == present && now < row.At.Add(m.rules.TurnValidity)
-		return Place{Position: index + 1, ID: row.ID, Present: isPresent, Joined: row.Value.joined, LastSeen: row.At}
+		return Place{
+			Position: index + 1, ID: row.ID, Present: isPresent, Joined: row.Value.joined, LastSeen: row.At,
+			Group: row.Value.group, ByPass: standingAt(row.Since) == Front,
+		}
 	}), nil
 }
 

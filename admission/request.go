@@ -2,7 +2,7 @@ package admission
 
 import "time"
 
-// Address stands for a client's IPv4 address or IPv6 /64.
+// Address stands for a client's IPv4 address or IPv6 /64. It is kept in the tables, so it should be a keyed hash.
 type Address uint64
 
 // Purpose is why a request was made.
@@ -55,19 +55,20 @@ const (
 	Admitted Outcome = "admitted"
 	Waiting  Outcome = "waiting"
 	Full     Outcome = "full"     // the queue is at Rules.MaxQueue
-	Limited  Outcome = "limited"  // the address is at Rules.JoinsPerIP
+	Limited  Outcome = "limited"  // the address is at Rules.JoinsPerIP or Rules.MaxPerIP
 	Paused   Outcome = "paused"   // waiting, at GatePaused
 	Closed   Outcome = "closed"   // refused, at GateClosed
 	NotOpen  Outcome = "not_open" // waiting, before Rules.OpensAt
 
 	Unavailable Outcome = "unavailable" // the tables cannot be reached
 	InviteOnly  Outcome = "invite_only" // refused without a pass, under Rules.PassesOnly
+	SignIn      Outcome = "sign_in"     // refused for want of an account, before the tables are asked
 )
 
 // Outcomes lists every Outcome, in a new slice. The order is fixed, and a new
 // outcome goes at the end.
 func Outcomes() []Outcome {
-	return []Outcome{Admitted, Waiting, Full, Limited, Paused, Closed, NotOpen, Unavailable, InviteOnly}
+	return []Outcome{Admitted, Waiting, Full, Limited, Paused, Closed, NotOpen, Unavailable, InviteOnly, SignIn}
 }
 
 // Verdict is a room's answer.

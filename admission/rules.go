@@ -48,6 +48,7 @@ type Rules struct {
 	ReclaimWithin   time.Duration
 	MaxQueue        int
 	JoinsPerIP      int
+	MaxPerIP        int
 	CookielessSeats int
 	Recovery        time.Duration
 	MaxSession      time.Duration

@@ -23,6 +23,7 @@ type seat struct {
 	extendedUntil Time
 	// ticketsLapse is when the last of the tickets that led here stops being good.
 	ticketsLapse Time
+	group        Group
 	address      Address // while awaitingCookie
 	cookie       cookieState
 	// leaving says that the stay was cut short, and that nothing prolongs it.
@@ -30,9 +31,9 @@ type seat struct {
 }
 
 // newSeatLocked reserves a seat that canSeatLocked has allowed. The caller stores the row.
-func (m *Memory) newSeatLocked(id ID, joined Time) seatRow {
+func (m *Memory) newSeatLocked(id ID, joined Time, group Group) seatRow {
 	m.rates.takeToken(m.now, &m.rules)
-	return seatRow{Key: table.Key{Since: m.now, ID: id}, State: called, Value: seat{joined: joined}}
+	return seatRow{Key: table.Key{Since: m.now, ID: id}, State: called, Value: seat{joined: joined, group: group}}
 }
 
 func (m *Memory) firstExpiryLocked(entered Time) Time {
@@ -61,14 +62,17 @@ func (m *Memory) restoredSeatLocked(req *Request) seatRow {
 		m.hold.reserved = m.reservedLocked(m.now).claimedBy(claim)
 	}
 	if !claim.HadRow {
-		return m.newSeatLocked(claim.ID, claim.Joined)
+		return m.newSeatLocked(claim.ID, claim.Joined, req.Address.Group())
 	}
 	goodUntil, _ := claim.goodUntil(claim.Epoch != m.epoch)
 	return seatRow{
 		Key:   table.Key{Since: m.now, ID: claim.ID},
 		At:    max(claim.SeatUntil, min(goodUntil, m.now.Add(m.rules.IdleTimeout), claim.stayEnds(&m.rules))),
 		State: inside,
-		Value: seat{joined: claim.Joined, entered: claim.Entered, lastSeen: m.now, ticketsLapse: m.placesLapseLocked()},
+		Value: seat{
+			joined: claim.Joined, entered: claim.Entered, lastSeen: m.now, ticketsLapse: m.placesLapseLocked(),
+			group: req.Address.Group(),
+		},
 	}
 }
 

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -15,7 +16,7 @@ func (m *Memory) Suspend(now Time) []byte {
 	m.contents, m.suspended = newContents(&m.rules), true
 	m.mu.Unlock()
 
-	const bytesPerWaiter = 41
+	const bytesPerWaiter = 46
 	c := &snapshotCodec{data: make([]byte, 0, bytesPerWaiter*saved.queue.Len()+1<<20)}
 	c.memory(saved)
 	return c.data
@@ -85,7 +86,7 @@ func (c *snapshotCodec) memory(m *Memory) {
 	code(c, &m.now)
 	codeTable(c, &m.seats, c.seat)
 	codeTable(c, &m.queue, c.waiter)
-	codeTable(c, &m.voided, nil)
+	codeTable[struct{}](c, &m.voided, nil)
 	codeMap(c, &m.passOf, c.id, c.id)
 	codeMap(c, &m.cookieless, c.address, func(n *int) { code(c, n) })
 
@@ -108,11 +109,13 @@ func (c *snapshotCodec) seat(s *seat) {
 	c.address(&s.address)
 	c.byte((*uint8)(&s.cookie))
 	c.flag(&s.leaving)
+	c.group(&s.group)
 }
 
 func (c *snapshotCodec) waiter(w *waiter) {
 	code(c, &w.joined)
 	c.flag(&w.missedTurn)
+	c.group(&w.group)
 }
 
 func (c *snapshotCodec) hold(h *hold) {
@@ -134,6 +137,19 @@ func (c *snapshotCodec) perSecond(p *perSecond) {
 
 func (c *snapshotCodec) address(a *Address) { code(c, a) }
 
+func (c *snapshotCodec) group(g *Group) {
+	raw := g.bytes()
+	c.bytes(raw[:])
+	*g = Group(binary.BigEndian.Uint32(raw[:]))
+}
+
+// anyTable is a table.Table, or one that is grouped.
+type anyTable[V any] interface {
+	Len() int
+	Slice(offset, limit int) []table.Row[V]
+	Put(table.Row[V])
+}
+
 func codeRow[V any](c *snapshotCodec, row *table.Row[V], value func(*V)) {
 	c.id(&row.ID)
 	code(c, &row.Since, &row.At)
@@ -144,7 +160,7 @@ func codeRow[V any](c *snapshotCodec, row *table.Row[V], value func(*V)) {
 	}
 }
 
-func codeTable[V any](c *snapshotCodec, t *table.Table[V], value func(*V)) {
+func codeTable[V any](c *snapshotCodec, t anyTable[V], value func(*V)) {
 	length := c.length(t.Len())
 	if !c.reading {
 		for offset := 0; offset < length; offset += MaxPage {

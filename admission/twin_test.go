@@ -219,6 +219,12 @@ func (w *twin) RemoveWaiters(now Time, ids []ID, revoke bool) ([]bool, error) {
 
 func (w *twin) compareTables(now Time) {
 	agree(w, "the totals", tables.Totals)
+	agree(w, "the busiest groups", func(t tables) (holdings []Holding) {
+		if active, ok := t.(interface{ Busiest(Time) ([]Holding, error) }); ok {
+			holdings = must(active.Busiest(now))
+		}
+		return holdings
+	})
 	agree(w, "the endings", func(t tables) (endings []Ending) {
 		if active, ok := t.(interface{ Endings() []Ending }); ok {
 			endings = active.Endings()

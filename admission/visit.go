@@ -63,12 +63,12 @@ func (m *Memory) decideLocked(req *Request) Verdict {
 	case queued:
 		return m.checkInLocked(place, req)
 	case forPlace && claim.hadPlace(), req.reclaims():
-		return m.checkInLocked(m.restoredPlaceLocked(claim), req)
+		return m.checkInLocked(m.restoredPlaceLocked(req), req)
 	case forPlace:
 		return m.joinLocked(claim.seniority(m.now, &m.rules), req)
 	case m.hasSpareSeatLocked(req.Address):
 		// From here on the ticket has lapsed. Its holder is a newcomer who keeps the old identity.
-		return m.useSeatLocked(m.newSeatLocked(claim.ID, m.now), req)
+		return m.useSeatLocked(m.newSeatLocked(claim.ID, m.now, req.Address.Group()), req)
 	default:
 		return m.joinLocked(m.now, req)
 	}
@@ -85,7 +85,7 @@ func (m *Memory) ticketGoodForLocked(req *Request) (forSeat, forPlace bool) {
 	if (forPlace || isFirstTicket) && m.hasMovedAwayLocked(claim) {
 		return forSeat && claim.HadRow, false
 	}
-	if isFirstTicket && !m.rules.honoursFirstTicket(m.now, m.lateSeatsLocked(req.Address)) {
+	if isFirstTicket && !m.honoursFirstTicketLocked(req.Address) {
 		return false, true
 	}
 	return forSeat, forPlace
@@ -124,8 +124,8 @@ func (m *Memory) firstContactLocked(req *Request) Verdict {
 	if m.walksInLocked(req.Address) {
 		return m.seatWithoutCookieLocked(req)
 	}
-	if m.isUninvitedLocked(req) {
-		return m.keepOutLocked(InviteOnly)
+	if exclusion, excluded := m.exclusionLocked(req); excluded {
+		return exclusion
 	}
 	if m.mustWaitLocked() {
 		if refusal, refused := m.refusalLocked(req); refused {
@@ -134,7 +134,7 @@ func (m *Memory) firstContactLocked(req *Request) Verdict {
 		m.ticketsOut.lastWithoutSeat = m.now
 	}
 	m.ticketsOut.add(m.now)
-	place, ahead := newPlace(req.Claim.ID, m.now), m.queueCountsLocked()
+	place, ahead := newPlace(req, m.now), m.queueCountsLocked()
 	if req.hasPass() {
 		ahead = m.queue.Before(table.Key{})
 	}
@@ -147,8 +147,8 @@ func (m *Memory) firstContactLocked(req *Request) Verdict {
 
 // joinLocked gives a first row to a visitor whose ticket has come back.
 func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
-	if m.isUninvitedLocked(req) {
-		return m.keepOutLocked(InviteOnly)
+	if exclusion, excluded := m.exclusionLocked(req); excluded {
+		return exclusion
 	}
 	// Whoever is about to be called takes no place, so the limits on places do not apply.
 	if m.mustWaitLocked() {
@@ -162,10 +162,20 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	if req.Claim.Epoch == m.epoch && req.Claim.Joined == joined {
 		m.ticketsOut.takeBack(joined)
 	}
-	return m.checkInLocked(newPlace(req.Claim.ID, joined), req)
+	return m.checkInLocked(newPlace(req, joined), req)
 }
 
-func (m *Memory) isUninvitedLocked(req *Request) bool { return m.rules.isPresale() && !req.hasPass() }
+// exclusionLocked returns the verdict that denies a visitor any new row, if there is one.
+func (m *Memory) exclusionLocked(req *Request) (exclusion Verdict, excluded bool) {
+	switch {
+	case req.hasPass():
+	case m.rules.isPresale():
+		return m.keepOutLocked(InviteOnly), true
+	case m.isAtAddressLimitLocked(req.Address):
+		return m.keepOutLocked(Limited), true
+	}
+	return Verdict{}, false
+}
 
 // refusalLocked returns the verdict that denies a visitor a new place, if there is one.
 func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
@@ -183,12 +193,13 @@ func (m *Memory) refusalLocked(req *Request) (refusal Verdict, refused bool) {
 
 // hasSpareSeatLocked reports whether a newcomer may walk in: nobody is waiting
 // for the seat, not even those whose first ticket is still on its way back.
-// In a presale nobody does, since a pass is spent only by taking a place.
+// Nor does anyone who needs a pass to get in, since that is spent only by taking a place.
 func (m *Memory) hasSpareSeatLocked(address Address) bool {
 	if m.rules.Gate == GateReleased {
 		return true
 	}
-	return !m.rules.PassesOnly && !m.mustWaitLocked() && m.freeSeatsLocked() > m.seatsOwedLocked(address)
+	needsPass := m.rules.PassesOnly || m.isAtAddressLimitLocked(address)
+	return !needsPass && !m.mustWaitLocked() && m.freeSeatsLocked() > m.seatsOwedLocked(address)
 }
 
 // mustWaitLocked reports whether a visitor who joined the queue now would not be called at once.

@@ -113,6 +113,8 @@ func (c *client) waitsAt(position int, headers ...string) {
 	wantEqual(c.T, "position", c.get("/", headers...).wantStatus(http.StatusTooManyRequests).answer().Position, position)
 }
 
+func (c *client) hasTicket() bool { return len(c.http.Jar.Cookies(must(url.Parse(c.url)))) > 0 }
+
 func (c *client) ticket() string { return c.http.Jar.Cookies(must(url.Parse(c.url)))[0].Value }
 
 // id is the identity in the ticket.

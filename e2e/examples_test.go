@@ -48,9 +48,9 @@ func serveExample(t *testing.T, name string) *server {
 		`localhost:\d+`:                                            "$$BACKEND",
 		`php_fastcgi .*`:                                           "reverse_proxy $$BACKEND",
 		`root /.*`:                                                 "root public",
-		`store \{env.*|on_store_error share|entry passes|cookie_domain .*`:      "",
-		` sale\b`: "", // the room's name
-		`2030-`:   "2020-",
+		`store \{env.*|on_store_error share|entry passes|cookie_domain .*`: "",
+		` sale\b`:     "", // the room's name
+		`2030-`:       "2020-",
 		`gate closed`: "gate normal",
 	} {
 		config = regexp.MustCompile(pattern).ReplaceAllString(config, replacement)
@@ -73,6 +73,9 @@ func TestExamplesBypassNothingElseOfTheApp(t *testing.T) {
 	t.Parallel()
 	for _, path := range must(filepath.Glob("../examples/*.Caddyfile")) {
 		name := strings.TrimSuffix(filepath.Base(path), ".Caddyfile")
+		if strings.HasPrefix(name, "identity-") { // which bypass nothing, and have tests of their own
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			if len(openRequests[name]) == 0 {
 				t.Fatal("add this example to openRequests")

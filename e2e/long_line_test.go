@@ -133,7 +133,7 @@ func TestLineLongerThanTheDescriptorsLocksNobodyOut(t *testing.T) {
 	in.enters()
 	got := s.connections()
 	wantEqual(t, "limit, budget", [2]int{got.Connections.Limit, got.Connections.Budget}, [2]int{200, 60})
-	wantEqual(t, "warnings", len(got.Warnings), 0)
+	wantEqual(t, "a warning", strings.Contains(strings.Join(got.Warnings, ""), "connections"), false)
 
 	for range 90 {
 		tab := s.client().keepingConnections(false)

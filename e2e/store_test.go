@@ -141,6 +141,8 @@ func TestOnAStore(t *testing.T) {
 		"presale":  TestPresaleAdmitsEachPassOnceAndThenThePublic,
 		"steps":    TestStepsActOnceAndCatchUpAfterDowntime,
 		"report":   TestReportOutlastsARestart,
+		"account":  TestAccountHasOnePlaceInAnyNumberOfBrowsers,
+		"address":  TestBusyAddressIsShownLimitedAndSentBack,
 		"command":  TestCommandLineRunsAnEvent,
 	} {
 		t.Run(name, test)

@@ -22,6 +22,7 @@ func (s *State) AppendJSON(out []byte, header string) []byte {
 	out = appendFigure(out, "eta_seconds", s.eta())
 	out = appendFigure(out, "retry_after", s.retryAfter())
 	out = appendIfAny(out, "message", s.Message)
+	out = appendIfAny(out, "sign_in_url", s.SignInURL)
 	out = appendIfAny(out, "pass", s.Pass)
 	out = appendIfAny(out, "key", s.Key)
 	out = appendFlag(out, "no_ticket", s.NoTicket)

@@ -40,6 +40,7 @@ type words struct {
 	Soon      string `json:"soon"`
 	OpensIn   string `json:"opens_in"`
 	PublicIn  string `json:"public_in"`
+	SignIn    string `json:"sign_in"`
 	// Minutes and Hours are keyed by CLDR plural category.
 	Minutes  map[string]string `json:"minutes"`
 	Hours    map[string]string `json:"hours"`

@@ -29,6 +29,8 @@ type State struct {
 	OpensIn time.Duration
 	// Pass is what became of the visitor's priority link: accepted, or why not. It is empty without one.
 	Pass string
+	// SignInURL is where to sign in, for the status sign_in.
+	SignInURL string
 	// FormLost says that the visitor came here from a form that a script failed to send. A reload would not send it.
 	FormLost bool
 	// NoTicket says that the request brought no valid cookie.

@@ -26,20 +26,21 @@ const passText = "PASS_TEXT"
 const explanationName = "EXPLANATION"
 
 var variables = map[string]variable{
-	"AHEAD":     count((*State).ahead),
-	"POSITION":  count((*State).position),
-	"WAITING":   count((*State).waiting),
-	"ETA":       count((*State).eta),
-	"DEMAND":    count((*State).demand),
-	"PROGRESS":  count((*State).progress),
-	"REFRESH":   count((*State).retryAfter),
-	"COUNTDOWN": count((*State).retryAfter), // the script counts it down
-	"OPENS_IN":  count((*State).opensIn),    // this one too
-	"OPENS_AT":  opening(time.RFC3339),
-	"STATUS":    {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
-	"ID":        {value: func(s *State, _ *Language) string { return s.ID }},
-	"HOST":      {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
-	"MESSAGE":   {value: func(s *State, _ *Language) string { return s.Message }},
+	"AHEAD":       count((*State).ahead),
+	"POSITION":    count((*State).position),
+	"WAITING":     count((*State).waiting),
+	"ETA":         count((*State).eta),
+	"DEMAND":      count((*State).demand),
+	"PROGRESS":    count((*State).progress),
+	"REFRESH":     count((*State).retryAfter),
+	"COUNTDOWN":   count((*State).retryAfter), // the script counts it down
+	"OPENS_IN":    count((*State).opensIn),    // this one too
+	"OPENS_AT":    opening(time.RFC3339),
+	"STATUS":      {plain: true, value: func(s *State, _ *Language) string { return s.Status }},
+	"ID":          {value: func(s *State, _ *Language) string { return s.ID }},
+	"HOST":        {byStatus: true, value: func(s *State, _ *Language) string { return s.Host }},
+	"SIGN_IN_URL": {byStatus: true, value: func(s *State, _ *Language) string { return s.SignInURL }},
+	"MESSAGE":     {value: func(s *State, _ *Language) string { return s.Message }},
 
 	"AHEAD_TEXT":    inWords((*State).ahead, (*Language).number),
 	"DEMAND_TEXT":   inWords((*State).demand, (*Language).percent),
@@ -49,6 +50,7 @@ var variables = map[string]variable{
 	"TITLE":         worded(variable{value: title}),
 	"SUMMARY":       worded(variable{value: summary}),
 	"OPENS_LABEL":   worded(variable{byStatus: true, value: opensLabel}),
+	"SIGN_IN":       worded(variable{byStatus: true, value: signIn}),
 	passText:        worded(variable{value: passWords}),
 
 	// The script writes these two anew, in the visitor's time zone and each second.
@@ -100,6 +102,13 @@ func opensLabel(s *State, l *Language) string {
 		return l.words.PublicIn
 	}
 	return l.words.OpensIn
+}
+
+func signIn(s *State, l *Language) string {
+	if s.SignInURL == "" {
+		return ""
+	}
+	return l.words.SignIn
 }
 
 func explanation(s *State, l *Language) string {

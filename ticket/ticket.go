@@ -3,6 +3,8 @@
 package ticket
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
@@ -15,16 +17,17 @@ import (
 
 // Signer writes and reads the tickets of one room. It is safe for concurrent use.
 type Signer struct {
-	bind     Bind
-	passKeys [][]byte // one per secret
-	scratch  sync.Pool
+	bind      Bind
+	passKeys  [][]byte // one per secret
+	addresses cipher.Block
+	scratch   sync.Pool
 	// keys signs the keys to places.
 	keys *Signer
 }
 
 // scratch is reused because keying an HMAC costs more than using it.
 type scratch struct {
-	macs             []hash.Hash // one per secret
+	macs, accounts   []hash.Hash // one per secret
 	pseudonyms, lots hash.Hash
 	message          []byte
 	sum              [sha256.Size]byte
@@ -40,16 +43,19 @@ func NewSigner(room string, bind Bind, secret string, former ...string) *Signer 
 }
 
 func newSigner(room, purpose string, bind Bind, secrets []string) *Signer {
-	var keys, passKeys [][]byte
+	var keys, passKeys, accountKeys [][]byte
 	for _, secret := range secrets {
 		keys = append(keys, deriveKey(secret, purpose, room))
 		passKeys = append(passKeys, deriveKey(secret, "pass", room))
+		accountKeys = append(accountKeys, deriveKey(secret, "account", room))
 	}
 	pseudonymKey, drawKey := deriveKey(secrets[0], "pseudonym", room), deriveKey(secrets[0], "draw", room)
-	return &Signer{bind: bind, passKeys: passKeys, scratch: sync.Pool{New: func() any {
+	addresses, _ := aes.NewCipher(deriveKey(secrets[0], "address", room)) // the key has a valid length
+	return &Signer{bind: bind, passKeys: passKeys, addresses: addresses, scratch: sync.Pool{New: func() any {
 		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey), lots: hmac.New(sha256.New, drawKey)}
-		for _, key := range keys {
+		for i, key := range keys {
 			s.macs = append(s.macs, hmac.New(sha256.New, key))
+			s.accounts = append(s.accounts, hmac.New(sha256.New, accountKeys[i]))
 		}
 		return s
 	}}}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -40,6 +41,8 @@ func startWatch(ctx context.Context, pid int, admin string, abort func(error)) *
 		rss := w.memory("VmRSS")
 		if rss == 0 {
 			abort(errCaddyEnded)
+		}
+		if rss <= 0 {
 			return
 		}
 		w.rss.add(rss)
@@ -50,8 +53,12 @@ func startWatch(ctx context.Context, pid int, admin string, abort func(error)) *
 }
 
 // memory returns a figure of the process's status in bytes, or 0 if it has ended.
+// It is -1 if this process has no descriptor left to look with.
 func (w *watch) memory(field string) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.pid))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.pid))
+	if errors.Is(err, syscall.EMFILE) {
+		return -1
+	}
 	if !strings.Contains(string(status), field) {
 		return 0
 	}

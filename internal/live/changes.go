@@ -106,8 +106,29 @@ func (c *Control) Clear(by string, empty func() (admission.Time, error)) (warnin
 		if clearedAt == 0 {
 			clearedAt, err = empty()
 		}
-		record.ClearedAt = max(record.ClearedAt, clearedAt)
+		record.ClearedAt, record.Sale.SentBack = max(record.ClearedAt, clearedAt), nil
 		return err
+	})
+}
+
+// maxSentBack bounds the groups that stay at the back of a draw.
+const maxSentBack = 2000
+
+// SendBack gives the rows that a group makes until a time the last number in the draw.
+func (c *Control) SendBack(group admission.Group, until admission.Time) (warning string, err error) {
+	return c.make("", "", func(_ settings.Given, record *Record) error {
+		now, all := c.nowLocked(), map[admission.Group]admission.Time{}
+		for each, ends := range record.Sale.SentBack {
+			if ends > now {
+				all[each] = ends
+			}
+		}
+		all[group] = until
+		if len(all) > maxSentBack {
+			return Refuse("%d addresses are at the back of the draw already: set max_per_ip instead", maxSentBack)
+		}
+		record.Sale.SentBack = all
+		return nil
 	})
 }
 

@@ -62,11 +62,13 @@ type Sale struct {
 	Labels    map[string]Label `json:"labels,omitempty"`
 	// Withdrawn has the tags of the labels that were, each with when its last pass expires.
 	Withdrawn map[uint32]admission.Time `json:"withdrawn,omitempty"`
+	// SentBack has the groups that get the last number in a draw, each with until when.
+	SentBack map[admission.Group]admission.Time `json:"sent_back,omitempty"`
 }
 
 // IsZero reports whether there is nothing to keep.
 func (s Sale) IsZero() bool {
-	return s.Schedule == nil && s.StepsDone == 0 && len(s.Labels)+len(s.Withdrawn) == 0
+	return s.Schedule == nil && s.StepsDone == 0 && len(s.Labels)+len(s.Withdrawn)+len(s.SentBack) == 0
 }
 
 // gateMessage is what it takes to end a message together with its gate.

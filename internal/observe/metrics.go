@@ -58,6 +58,14 @@ func (o *Observer) Collect(out chan<- prometheus.Metric, status *Status, totals 
 	s.gauge("waiter_connections", "Connections that are kept open for waiters.", status.Connections.Waiters)
 	s.gauge("connection_budget", "The most that are kept open for waiters.", status.Connections.Budget)
 	s.counter("connections_closed_total", "Waiters' connections closed for the budget.", status.Connections.Closed)
+	var addresses Addresses
+	if status.Addresses != nil {
+		addresses = *status.Addresses
+	}
+	busiest := append(addresses.Busiest, Address{})[0]
+	s.gauge("busy_addresses", "Addresses that hold at least 10 seats and places.", addresses.Busy)
+	s.send(prometheus.GaugeValue, "busy_addresses_share", "Their share of all.", addresses.BusyShare, nil)
+	s.send(prometheus.GaugeValue, "busiest_address_share", "The share of the one that holds most.", busiest.Share, nil)
 	if status.Rehearsal != nil {
 		s.gauge("population", "Visitors in a rehearsal.", status.Population)
 		s.gauge("would_queue", "Visitors in a rehearsal who would be waiting.", status.WouldQueue)

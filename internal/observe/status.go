@@ -49,6 +49,8 @@ type Status struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Connections are those of this Caddy, for all its rooms together.
 	Connections connections.Status `json:"connections"`
+	// Addresses is nil unless the mode is active.
+	Addresses *Addresses `json:"addresses,omitempty"`
 	// Rehearsal is nil unless the mode is monitor.
 	*Rehearsal
 	// Store is nil for a room in memory. While it is down, the figures are the last that were known.

@@ -49,7 +49,8 @@ func (p Pacer) wanted(v *admission.Verdict) time.Duration {
 	switch {
 	case v.Claim.Issued != 0 && !v.Claim.HadRow, v.Outcome == admission.Limited:
 		return 0 // a place depends on being back soon
-	case v.Outcome == admission.InviteOnly: // whose Wait is until the public may come, if that is known
+	case v.Outcome == admission.InviteOnly || v.Outcome == admission.SignIn:
+		// They have no place. Wait is the time until they can have one, if that is known.
 		return cmp.Or(v.Wait/checkInsPerWait, p.RefreshMax)
 	case v.Position == 0:
 		// Anyone may be next, as before a draw. So the whole crowd asks as often as the front of a line would.

@@ -28,6 +28,9 @@ func (r *Room) present(s *state, visitor *Visitor, who *credentials, decision *D
 		decision.RetryAfter = min(decision.RetryAfter, 60)
 	}
 	decision.Capacity, decision.Message = s.Capacity, s.Message
+	if decision.Outcome == admission.SignIn {
+		decision.SignInURL = visitor.Placeholders.ReplaceAll(s.SignInURL, "")
+	}
 	decision.CookieRejected = who.cookieRejected && !who.hasTicket
 	if visitor.Purpose != admission.Prefetch { // whose verdict says nothing of the place
 		decision.Lost = s.lossOf(who, decision)

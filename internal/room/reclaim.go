@@ -52,7 +52,7 @@ func (s *state) prefersKey(who *credentials) bool {
 func (s *state) reclaiming(visitor *Visitor, who *credentials) *credentials {
 	as, key, held := *who, &who.key.Claim, &who.ticket.Claim
 	as.hasTicket, as.formerly = true, key.ID
-	isRelative := who.hasTicket && admission.AreRelatives(held.ID, key.ID)
+	isRelative := who.hasTicket && admission.AreRelatives(held.ID, key.ID) // as an account always is
 	isForThatPlace := isRelative && held.Joined == key.Joined && held.HadRow && held.Standing >= key.Standing
 	claim := &as.ticket.Claim
 	if !isForThatPlace {

@@ -23,7 +23,12 @@ func (r *Room) Status() (observe.Status, error) {
 	if err != nil {
 		return observe.Status{}, err
 	}
-	return r.statusOf(s, counts), nil
+	status := r.statusOf(s, counts)
+	if s.Mode == settings.Active {
+		busiest, _ := r.runner.Busiest() // the status says if the store is down
+		status.DescribeAddresses(busiest)
+	}
+	return status, nil
 }
 
 func (s *state) counts() (admission.Status, error) {

@@ -2,7 +2,6 @@ package room
 
 import (
 	"math"
-	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -98,14 +97,4 @@ func TestLongListingLetsVisitorsInBetweenAndEnds(t *testing.T) {
 			t.Errorf("listed %d of %d, want %d", listed, listing.Total, length)
 		}
 	})
-}
-
-func TestAddressOf(t *testing.T) {
-	of := func(text string) admission.Address { return addressOf(netip.MustParseAddr(text)) }
-	if of("192.0.2.1") != of("::ffff:192.0.2.1") || of("2001:db8::1") != of("2001:db8::ffff:2") {
-		t.Error("one subscriber counts as two")
-	}
-	if of("192.0.2.1") == of("192.0.2.2") || of("2001:db8::1") == of("2001:db8:0:1::1") {
-		t.Error("two subscribers count as one")
-	}
 }

@@ -2,7 +2,6 @@ package room
 
 import (
 	"cmp"
-	"regexp"
 
 	"go.uber.org/zap"
 
@@ -43,18 +42,15 @@ type state struct {
 	staffCookie      string
 	// After a presale, the public can queue from publicQueues and enter from publicStart. Both are zero if not known.
 	publicQueues, publicStart admission.Time
-	// emptyMonitorKey is what monitor_key comes to if its placeholders are all empty.
-	emptyMonitorKey string
-	signer          *ticket.Signer
-	tables          *tables.Running  // nil when the mode is off
-	callers         *observe.Callers // nil unless the mode is monitor
-	bots            *crawlers.Ranges // nil also when verified_bots is
+	monitorKey, identity      template
+	signer                    *ticket.Signer
+	tables                    *tables.Running  // nil when the mode is off
+	callers                   *observe.Callers // nil unless the mode is monitor
+	bots                      *crawlers.Ranges // nil also when verified_bots is
 }
 
 // offState is that of a room that has not started, or has closed.
 var offState = &state{load: new(load), Settings: settings.Settings{Mode: settings.Off}}
-
-var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
 // enforce makes the state for a config and a record of live changes. The room's live.Control serializes the calls.
 func (r *Room) enforce(loaded *load, record live.Record) {
@@ -73,7 +69,7 @@ func (r *Room) enforce(loaded *load, record live.Record) {
 	if previous.CookieName != next.CookieName {
 		next.formerCookieName = previous.CookieName
 	}
-	next.emptyMonitorKey = placeholder.ReplaceAllString(next.MonitorKey, "")
+	next.monitorKey, next.identity = newTemplate(cmp.Or(next.MonitorKey, next.Identity)), newTemplate(next.Identity)
 	next.signer = ticket.NewSigner(r.name, next.Bind, loaded.secrets[0], loaded.secrets[1:]...)
 	next.bots, next.callers = next.botsAfter(previous), next.callersAfter(previous)
 	if next.link != nil {

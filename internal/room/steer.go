@@ -16,15 +16,10 @@ func (r *Room) Clear(by string) (warning string, err error) {
 
 // Remove drops the rows of these identities from the given tables, and returns those that had none.
 func (r *Room) Remove(by string, ids []admission.ID, revoke bool, from ...tables.Name) ([]admission.ID, error) {
-	s, missing := r.current(), ids
-	if s.tables == nil {
-		return missing, nil
-	}
-	for _, table := range from {
-		var err error
-		if missing, err = s.tables.Remove(table, missing, revoke); err != nil {
-			return nil, err
-		}
+	s := r.current()
+	missing, err := s.remove(ids, revoke, from)
+	if err != nil {
+		return nil, err
 	}
 	if len(missing) < len(ids) {
 		s.host.Log.Info("rows removed",
@@ -32,4 +27,14 @@ func (r *Room) Remove(by string, ids []admission.ID, revoke bool, from ...tables
 		r.noteChange(fmt.Sprintf("%d rows removed", len(ids)-len(missing)), by)
 	}
 	return missing, nil
+}
+
+func (s *state) remove(ids []admission.ID, revoke bool, from []tables.Name) (missing []admission.ID, err error) {
+	missing = ids
+	for _, table := range from {
+		if s.tables != nil && err == nil {
+			missing, err = s.tables.Remove(table, missing, revoke)
+		}
+	}
+	return missing, err
 }

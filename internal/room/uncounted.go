@@ -30,7 +30,7 @@ func (r *Room) Exempt(why observe.Exemption) Decision {
 
 // rehearse is Visit in monitor mode. It sets no cookie, so visitors are told apart by monitor_key or by their client.
 func (r *Room) rehearse(s *state, visitor *Visitor) Decision {
-	name := s.monitorName(visitor)
+	name := s.monitorKey.fill(visitor)
 	request := admission.Request{Purpose: visitor.Purpose}
 	request.Claim.ID = s.signer.Pseudonym(name, visitor.Client)
 	if name != "" { // the request that was given the session came without it
@@ -53,16 +53,4 @@ func (r *Room) NoteCaller(method, path string) {
 	if callers != nil {
 		callers.Note(method, path)
 	}
-}
-
-// monitorName is empty for a visitor of whom monitor_key says nothing, such as one who has no session yet.
-func (s *state) monitorName(visitor *Visitor) string {
-	if s.MonitorKey == "" {
-		return ""
-	}
-	name := visitor.Placeholders.ReplaceAll(s.MonitorKey, "")
-	if name == s.emptyMonitorKey {
-		return ""
-	}
-	return name
 }

@@ -32,6 +32,8 @@ type credentials struct {
 	// ticket has only a new identity unless hasTicket.
 	ticket    ticket.Verified
 	hasTicket bool
+	// isNew says that the ticket was made just now, for an account. mustSignIn says that there is none.
+	isNew, mustSignIn bool
 	// cookieName is where the ticket was. cookieRejected says that there were only some that did not verify.
 	cookieName     string
 	cookieRejected bool
@@ -59,6 +61,9 @@ func (r *Room) identify(s *state, visitor *Visitor) (who credentials) {
 		who.pass = who.ticket.Pass
 	}
 	who.key, who.keyLoss = s.readKey(visitor.Key)
+	if s.Identity != "" && !r.identifyAccount(s, visitor, &who) {
+		return credentials{mustSignIn: true}
+	}
 	return who
 }
 
@@ -84,8 +89,8 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 	}
 	s.explainSteering(&decision.Verdict)
 	decision.Wait = r.sleep.Correct(decision.Wait)
-	decision.HadTicket, decision.HadPass = who.hasTicket, who.passInLink
-	if visitor.Pass != "" && !who.passInLink && decision.Pass == "" {
+	decision.HadTicket, decision.HadPass = who.hasTicket && !who.isNew, who.passInLink
+	if visitor.Pass != "" && !who.passInLink && !who.mustSignIn && decision.Pass == "" {
 		decision.Tell(admission.PassInvalid)
 	}
 
@@ -125,26 +130,21 @@ func (s *state) purposeOf(now admission.Time, visitor *Visitor, who *credentials
 }
 
 func (s *state) ask(now admission.Time, visitor *Visitor, who *credentials) admission.Verdict {
+	if who.mustSignIn {
+		return s.withoutAccount(now, visitor)
+	}
 	request := admission.Request{
 		Claim:     who.ticket.Claim,
 		HasTicket: who.hasTicket,
-		Address:   addressOf(visitor.Address),
+		Address:   s.signer.Address(visitor.Address),
 		Purpose:   visitor.Purpose,
 		Pass:      who.pass,
 		Formerly:  who.formerly,
 	}
 	if s.isInDraw(who) {
-		request.Lot = s.signer.Lot(&request.Claim)
+		request.Lot = s.lotOf(&request)
 	}
 	return s.tables.Visit(now, request)
-}
-
-// isInDraw reports whether the tables may need the ticket's lot, which costs a hash.
-func (s *state) isInDraw(who *credentials) bool {
-	if who.ticket.Claim.Standing == admission.Drawn {
-		return true
-	}
-	return who.hasTicket && s.OpensAt != 0 && s.IsEarly(s.now())
 }
 
 // reissue signs a new ticket, if the one in hand no longer says all that it must.
@@ -169,6 +169,7 @@ func (s *state) reissue(visitor *Visitor, who *credentials, decision *Decision) 
 		}
 		decision.Ticket = s.signer.Sign(decision.Claim, pass, visitor.Client)
 	}
+	s.nameAccount(visitor, who, decision)
 	switch {
 	case visitor.Purpose != admission.Poll || s.ReclaimWithin == 0:
 	case decision.Blind && who.formerly != admission.ID{}:

@@ -1,8 +1,6 @@
 package room
 
 import (
-	"encoding/binary"
-	"net/netip"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -21,7 +19,7 @@ type Visitor struct {
 	Pass string
 	// Key is the key to a place, if a poll has one.
 	Key string
-	// Placeholders fills in monitor_key.
+	// Placeholders fills in those of the options.
 	Placeholders interface {
 		ReplaceAll(input, empty string) string
 	}
@@ -47,6 +45,7 @@ type Decision struct {
 	RetryAfter int
 	Capacity   int
 	Message    string
+	SignInURL  string
 	// QueueID and MaySleep are for a visitor with a place. Key is too, and only in answer to a poll.
 	QueueID, Key string
 	MaySleep     time.Duration
@@ -58,14 +57,4 @@ type Decision struct {
 	// OpensAt is set while the visitor waits for the opening, and OpensIn is the time until then.
 	OpensAt admission.Time
 	OpensIn time.Duration
-}
-
-// addressOf reduces IPv6 to its /64, which one subscriber holds whole.
-func addressOf(ip netip.Addr) admission.Address {
-	bytes := ip.As16()
-	if ip.Unmap().Is4() {
-		// As ::ffff:a.b.c.d, which no routed /64 begins like.
-		return admission.Address(binary.BigEndian.Uint64(bytes[8:]))
-	}
-	return admission.Address(binary.BigEndian.Uint64(bytes[:8]))
 }

@@ -118,6 +118,7 @@ func (h *Handler) stateOf(r *http.Request, decision *room.Decision) page.State {
 		Lost:           string(decision.Lost),
 		CookieRejected: decision.CookieRejected,
 		Pass:           string(decision.Pass),
+		SignInURL:      decision.SignInURL,
 		Message:        decision.Message,
 		Active:         decision.Active,
 		Capacity:       decision.Capacity,
@@ -125,7 +126,8 @@ func (h *Handler) stateOf(r *http.Request, decision *room.Decision) page.State {
 	if decision.OpensAt != 0 {
 		state.OpensAt, state.OpensIn = decision.OpensAt.UTC(), decision.OpensIn
 	}
-	if decision.Outcome == admission.Admitted || decision.Outcome == admission.InviteOnly || decision.Blind {
+	isNotAboutTheLine := decision.Outcome == admission.InviteOnly || decision.Outcome == admission.SignIn
+	if decision.Outcome == admission.Admitted || isNotAboutTheLine || decision.Blind {
 		return state
 	}
 	if decision.Restoring { // the line is not whole yet, so any figure would be wrong

@@ -13,6 +13,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/backend"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
 // visit is what one room does with one request.
@@ -64,7 +65,8 @@ func (v *visit) visitor() room.Visitor {
 
 func (v *visit) record(visitor *room.Visitor, decision *room.Decision) {
 	v.outcome, v.uncounted = decision.Outcome, decision.Uncounted
-	v.stay = room.Stay{Claim: decision.Claim, HadTicket: decision.HadTicket, Client: visitor.Client}
+	isVouchedFor := decision.HadTicket || ticket.IsAccount(decision.Claim.ID)
+	v.stay = room.Stay{Claim: decision.Claim, HadTicket: isVouchedFor, Client: visitor.Client}
 	v.cookieName, v.ticket, v.cookieLife = decision.CookieName, decision.Ticket, decision.CookieLife
 }
 

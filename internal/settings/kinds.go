@@ -156,11 +156,19 @@ func steps() kind {
 	}}
 }
 
-func placeholder(field func(*Settings) *string) kind {
-	want := "a placeholder such as {cookie.session}"
+func placeholder(field func(*Settings) *string, example string) kind {
+	want := "a placeholder such as " + example
 	return kind{want: want, parse: func(s *Settings, text string) (string, bool) {
 		*field(s) = text
 		return text, strings.Contains(text, "{") && strings.Contains(text, "}")
+	}}
+}
+
+// A link must begin with fixed text, so that no placeholder can give it another scheme.
+func link(field func(*Settings) *string) kind {
+	return kind{want: "a path such as /sign-in, or an http(s) URL", parse: func(s *Settings, text string) (string, bool) {
+		*field(s) = text
+		return text, strings.HasPrefix(text, "/") || strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
 	}}
 }
 

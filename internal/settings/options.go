@@ -34,8 +34,8 @@ type Settings struct {
 	// ConnectionBudget is zero for one that follows the process's limits.
 	ConnectionBudget int
 	VerifiedBots     bool
-	// MonitorKey holds placeholders that are filled in per request.
-	MonitorKey string
+	// These hold placeholders that are filled in per request.
+	MonitorKey, Identity, SignInURL string
 	// AlertWebhook may still hold placeholders.
 	AlertWebhook string
 	// BotRanges are ranges, files and URLs. None means the default lists.
@@ -100,6 +100,12 @@ func (s *Settings) checkTogether() error {
 		return &ClashError{
 			Options: [2]string{"queue_opens_at", "opens_at"},
 			message: "queue_opens_at is later than opens_at: want it earlier, or left out",
+		}
+	}
+	if s.SignInURL != "" && s.Identity == "" {
+		return &ClashError{
+			Options: [2]string{"sign_in_url", "identity"},
+			message: "sign_in_url does nothing by itself: add `identity {http.auth.user.id}` or the like",
 		}
 	}
 	if s.Store != "" && len(s.Secrets) == 0 {

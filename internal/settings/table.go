@@ -109,6 +109,11 @@ var Options = []Option{
 		kind: count(func(s *Settings) *int { return &s.JoinsPerIP }, 0),
 	},
 	{
+		Name: "max_per_ip", Default: "0", Live: true,
+		help: "Seats and places that one address may hold at once. A campus or a carrier may be one address.",
+		kind: count(func(s *Settings) *int { return &s.MaxPerIP }, 0),
+	},
+	{
 		Name: "cookieless_seats", Default: "10", Live: true,
 		help: "Full-length seats per address whose cookie has not come back yet.",
 		kind: count(func(s *Settings) *int { return &s.CookielessSeats }, 0),
@@ -168,7 +173,15 @@ var Options = []Option{
 	},
 	{
 		Name: "monitor_key",
-		kind: placeholder(func(s *Settings) *string { return &s.MonitorKey }),
+		kind: placeholder(func(s *Settings) *string { return &s.MonitorKey }, "{cookie.session}"),
+	},
+	{
+		Name: "identity",
+		kind: placeholder(func(s *Settings) *string { return &s.Identity }, "{http.auth.user.id}"),
+	},
+	{
+		Name: "sign_in_url",
+		kind: link(func(s *Settings) *string { return &s.SignInURL }),
 	},
 	{
 		Name: "alert_webhook",

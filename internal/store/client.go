@@ -181,9 +181,10 @@ func (t *tableClient) remove(at admission.Time, key int, ids []admission.ID, rev
 	return found, nil
 }
 
-// listedRow is a row as the operation list returns it: the identity, the record, and the source.
+// listedRow is a row as the operation list returns it: the identity, the group, the record, and the source.
 func (c *codec) listedRow(r *row) {
 	c.id("id", &r.ID)
+	c.count("group", &r.group)
 	if c.in != "" && (c.in[0] == keyInside || c.in[0] == keyCalled) {
 		c.seat(r)
 	} else {

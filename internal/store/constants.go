@@ -28,7 +28,9 @@ const (
 	keyJoins
 	keyOldJoins
 	keyEndedStays
-	keyState // last, since the scripts treat all before it alike
+	keyGroupOf // a hash, by identity
+	keyGroups  // a set, scored by their number of rows
+	keyState   // last, since the scripts treat all before it alike
 
 	rowStates = keyVoided
 )
@@ -48,6 +50,8 @@ var tableKeys = [...]struct{ stored, lua string }{
 	keyJoins:      {"joins", "JOINS"},
 	keyOldJoins:   {"old_joins", "OLD_JOINS"},
 	keyEndedStays: {"voids", "ENDED_STAYS"},
+	keyGroupOf:    {"group_of", "GROUP_OF"},
+	keyGroups:     {"groups", "GROUPS"},
 	keyState:      {"state", "STATE"},
 }
 
@@ -103,6 +107,7 @@ func luaConstants() map[string]any {
 		"MAX_REHEARSED": admission.MaxRehearsed,
 
 		"VISIT_BATCH":          tuning.VisitBatch,
+		"MAX_BUSIEST":          tuning.MaxBusiest,
 		"TICK_BATCH":           tuning.TickBatch,
 		"BRIEF_SEAT":           tuning.BriefSeat,
 		"LATE_SEATS_PREFIX":    tuning.LateSeatsPrefix,

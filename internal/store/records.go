@@ -56,6 +56,7 @@ func (c *codec) rules(r *admission.Rules) {
 	c.time("queueOpensAt", &r.QueueOpensAt)
 	c.duration("reclaimWithin", &r.ReclaimWithin)
 	c.flag("passesOnly", &r.PassesOnly)
+	c.count("maxPerIP", &r.MaxPerIP)
 }
 
 // state is what the scripts keep from one call to the next. Go never reads it.
@@ -88,6 +89,7 @@ type row struct {
 	state                uint8
 	at, joined, lastSeen admission.Time
 	source               string
+	group                int
 }
 
 // rowStart is what both kinds of row begin with. Both end with the source, which has no fixed length.
@@ -151,6 +153,7 @@ type request struct {
 func (c *codec) request(r *request) {
 	c.id("id", &r.Claim.ID)
 	c.address("address", &r.Address)
+	c.count("group", new(int(r.Address.Group())))
 	c.byte("purpose", (*uint8)(&r.Purpose))
 	c.flag("hasTicket", &r.HasTicket)
 	c.flag("crowded", &r.Claim.Crowded)

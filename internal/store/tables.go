@@ -222,6 +222,7 @@ func (t *Tables) Seats(at admission.Time, span admission.Span) (admission.Page[a
 	return pageOf(&t.tableClient, at, keySeats, span, func(_ admission.Time, _ int, r *row) admission.Seat {
 		return admission.Seat{
 			ID: r.ID, Called: r.state == keyCalled, LastSeen: r.lastSeen, Expires: r.at, Source: r.source,
+			Group: admission.Group(r.group),
 		}
 	})
 }
@@ -233,6 +234,7 @@ func (t *Tables) Places(at admission.Time, span admission.Span) (admission.Page[
 		isPresent := r.state == keyPresent && now < r.at.Add(validity)
 		return admission.Place{
 			Position: index + 1, ID: r.ID, Present: isPresent, Joined: r.joined, LastSeen: r.at, Source: r.source,
+			Group: admission.Group(r.group), ByPass: r.Since < 0,
 		}
 	})
 }

@@ -38,6 +38,7 @@ type activeTables interface {
 	Recover(now admission.Time, lost admission.Census)
 	HandOver() admission.Epoch
 	Endings() []admission.Ending
+	Busiest(now admission.Time) ([]admission.Holding, error)
 	TakeOver(now admission.Time, lost admission.Epoch)
 }
 

@@ -47,6 +47,9 @@ const (
 	PassLead = 200 * 365 * 24 * time.Hour
 )
 
+// MaxBusiest is how many of the addresses with the most rows are listed.
+const MaxBusiest = 1000
+
 // MaxEndings bounds the ended stays and waits that are kept until someone asks for them.
 const MaxEndings = 10_000
 

@@ -2,9 +2,23 @@
 
 local operations = {}
 
+-- A node of the first release deletes rows, and leaves them in their groups.
+local function dropStrayMembers()
+  if call('HLEN', KEYS[GROUP_OF]) <= seatsTaken() + queueLength() then return end
+  for _, id in ipairs(call('HRANDFIELD', KEYS[GROUP_OF], TICK_BATCH)) do
+    if call('HEXISTS', KEYS[ROWS], id) == 0 then leaveGroup(id) end
+  end
+end
+
+-- Returns groups, each followed by its number of rows.
+function operations.busiest()
+  return call('ZREVRANGEBYSCORE', KEYS[GROUPS], '+inf', 2, 'WITHSCORES', 'LIMIT', 0, MAX_BUSIEST)
+end
+
 -- Takes the node's last census, and returns a new one.
 function operations.tick(census)
   recoverFromCensus(census)
+  dropStrayMembers()
   local more = advance(TICK_BATCH)
   return {more and 'more' or '', takeCensus()}
 end

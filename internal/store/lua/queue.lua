@@ -20,6 +20,7 @@ local function callWaiters(batch)
       turn.at = now + turnValidity
       if place.missedTurn then turn.at = max(turn.at, place.at + abandonAfter) end
       delete(place)
+      turn.group = place.group
       put(turn)
     end
   end
@@ -33,6 +34,7 @@ local function requeue(turn)
     missedTurn = true, source = turn.source,
   }
   delete(turn)
+  place.group = turn.group
   put(place)
   return place
 end

@@ -1,5 +1,6 @@
 -- Rows, and the sorted sets that order them. Besides the fields of its record, a row has its `id`,
--- its `source`, and `storedState`: the state whose set holds it, or nil if it is not stored.
+-- its `source`, and `storedState`: the state whose set holds it, or nil if it is not stored. A row that is not
+-- stored may have a `group`. That is kept apart from the record, which nodes of the first release read too.
 
 local NO_ADDRESS = string.rep('\0', ADDRESS_SIZE)
 
@@ -20,6 +21,22 @@ local function get(id)
   return row
 end
 
+local function joinGroup(id, group)
+  -- A node of the first release deletes rows and leaves their entries.
+  if not group or group == 0 or call('HSETNX', KEYS[GROUP_OF], id, group) == 0 then return end
+  call('ZINCRBY', KEYS[GROUPS], 1, group)
+  keysNeedExpiry = keysNeedExpiry or call('TTL', KEYS[GROUPS]) < 0
+end
+
+-- Returns the group that the identity was in, if any.
+local function leaveGroup(id)
+  local group = call('HGET', KEYS[GROUP_OF], id)
+  if not group then return nil end
+  call('HDEL', KEYS[GROUP_OF], id)
+  if tonumber(call('ZINCRBY', KEYS[GROUPS], -1, group)) <= 0 then call('ZREM', KEYS[GROUPS], group) end
+  return group
+end
+
 local function leaveState(state, id)
   call('ZREM', KEYS[state], id)
   if state == PRESENT then call('ZREM', KEYS[READY], id) end
@@ -35,6 +52,7 @@ local function put(row)
       leaveState(storedState, id)
     else
       call('ZADD', KEYS[seat and SEATS or LINE], row.since, id)
+      joinGroup(id, row.group)
     end
     if state == PRESENT then call('ZADD', KEYS[READY], row.since, id) end
     size[state], row.storedState = size[state] + 1, state
@@ -56,7 +74,7 @@ local function delete(row)
   call('ZREM', KEYS[IS_SEAT[row.storedState] and SEATS or LINE], row.id)
   call('HDEL', KEYS[ROWS], row.id)
   if row.storedState == INSIDE then earliest[INSIDE] = 0 end
-  row.storedState = nil
+  row.storedState, row.group = nil, leaveGroup(row.id)
 end
 
 -- Returns the identity whose `at` is the earliest in a state, if that is no later than the cutoff.

@@ -65,6 +65,7 @@ local function blankSeat(id, joined)
   return {
     id = id, state = CALLED, since = now, at = 0, joined = joined, entered = 0, lastSeen = 0, placeSince = 0,
     extendedUntil = 0, ticketsLapse = 0, cookie = COOKIE_SEEN, address = NO_ADDRESS, source = source,
+    group = req.group,
   }
 end
 
@@ -88,11 +89,16 @@ end
 -- Whether a visitor who joined the queue now would not be called at once.
 local function mustWait() return gate ~= GATE_RELEASED and (size[PRESENT] > 0 or not canSeat()) end
 
+local function isAtAddressLimit()
+  if maxPerIP == 0 or gate == GATE_RELEASED then return false end
+  return tonumber(call('ZSCORE', KEYS[GROUPS], req.group) or 0) >= maxPerIP
+end
+
 -- The counter 'out' has the first tickets for a place that are not back yet.
 -- Once seats have been free for a round, they keep none from an address that has no cookieless seat.
 local function hasSpareSeat()
   if gate == GATE_RELEASED then return true end
-  if presale or mustWait() then return false end
+  if presale or mustWait() or isAtAddressLimit() then return false end
   if freeSeats() > sum('out', round) then return true end
   local known = call('HMGET', KEYS[COUNTS], 'lastWithoutSeat', COOKIELESS_AT .. req.address)
   return now - tonumber(known[1] or 0) >= round and not known[2]

@@ -26,7 +26,7 @@ end
 -- Whether a first ticket for a seat may make its row.
 local function honoursFirstTicket()
   if gate == GATE_RELEASED then return true end
-  if gate == GATE_CLOSED or presale or early then return false end
+  if gate == GATE_CLOSED or presale or early or isAtAddressLimit() then return false end
   return cookielessSeats == 0 or lateSeats() < cookielessSeats
 end
 

@@ -55,7 +55,7 @@ function operations.remove(tableKey, ids, revoke)
 end
 
 -- Takes the table, as SEATS or LINE, and a span.
--- Returns the index of the first row listed, and then each row's identity and record.
+-- Returns the index of the first row listed, and then each row's identity, group and record.
 function operations.list(tableKey, packedSpan)
   local set, span = KEYS[tonumber(tableKey)], unpackSpan(packedSpan)
   local start = span.offset
@@ -69,7 +69,7 @@ function operations.list(tableKey, packedSpan)
   local reply = {packNumber(start)}
   if span.limit <= 0 then return reply end
   for _, id in ipairs(call('ZRANGE', set, start, start + span.limit - 1)) do
-    reply[#reply + 1] = id .. call('HGET', KEYS[ROWS], id)
+    reply[#reply + 1] = id .. packNumber(call('HGET', KEYS[GROUP_OF], id) or 0) .. call('HGET', KEYS[ROWS], id)
   end
   return reply
 end

@@ -52,7 +52,12 @@ local function refusal()
   if joinsPerIP > 0 and #recentJoins() / NUMBER_SIZE >= joinsPerIP then return OUTCOME_LIMITED end
 end
 
-local function isUninvited() return presale and verdictPass ~= PASS_ACCEPTED end
+-- Returns the outcome that denies the visitor any new row, or nil.
+local function exclusion()
+  if verdictPass == PASS_ACCEPTED then return nil end
+  if presale then return OUTCOME_INVITE_ONLY end
+  if isAtAddressLimit() then return OUTCOME_LIMITED end
+end
 
 local function checkPass()
   if size[VOIDED] > 0 and call('HEXISTS', KEYS[ROWS], VOID_UP_TO .. req.passID) == 1 then return PASS_SPENT end
@@ -88,14 +93,16 @@ local function moveUp(place)
 end
 
 local function newPlace(joined)
-  return {id = req.id, state = PRESENT, since = joined, joined = joined, missedTurn = false}
+  return {id = req.id, state = PRESENT, since = joined, joined = joined, missedTurn = false, group = req.group}
 end
 
 -- Marks a waiter present, and admits them if that makes it their turn.
 local function checkIn(place)
   if gate == GATE_RELEASED then
     delete(place)
-    return admit(newSeat(place.id, place.joined))
+    local seat = newSeat(place.id, place.joined)
+    seat.group = place.group
+    return admit(seat)
   end
   local allWereSilent = now - lastCheckIn >= turnValidity
   if allWereSilent and queueLength() > freeSeats() then holdUntil = max(holdUntil, now + round) end
@@ -122,7 +129,8 @@ end
 
 -- Gives a first row to a visitor whose ticket has come back.
 local function join(joined)
-  if isUninvited() then return keepOut(OUTCOME_INVITE_ONLY) end
+  local excluded = exclusion()
+  if excluded then return keepOut(excluded) end
   if mustWait() then
     local refused = refusal()
     if refused then return keepOut(refused) end
@@ -158,7 +166,8 @@ end
 
 -- Answers a request without a ticket. It never adds to the queue or spends a pass.
 local function firstContact()
-  if isUninvited() then return keepOut(OUTCOME_INVITE_ONLY) end
+  local excluded = exclusion()
+  if excluded then return keepOut(excluded) end
   if hasSpareSeat() then
     local held, atLimit = cookielessSeatsHeld()
     local mustShowCookie = atLimit and limitsRate()

@@ -1,0 +1,50 @@
+package ticket
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"slices"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+)
+
+// accountMark ends an account's identity. The twelve bytes before it are a keyed hash of the account's name.
+var accountMark = [4]byte{0xac, 0xc0, 0x57, 0x01}
+
+// IsAccount reports whether an identity is an account's.
+func IsAccount(id admission.ID) bool { return [4]byte(id[12:]) == accountMark }
+
+// Account returns the identity of the account with that name.
+// If held is that account's under a former secret, it is kept, so that a rotation costs no seat.
+func (s *Signer) Account(name string, held admission.ID) admission.ID {
+	work := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(work)
+	work.message = append(work.message[:0], name...)
+	var id admission.ID
+	for _, mac := range slices.Backward(work.accounts) {
+		id = admission.ID(work.signWith(mac))
+		copy(id[12:], accountMark[:])
+		if id == held {
+			break
+		}
+	}
+	return id
+}
+
+// AccountLot returns an account's number in the draw for an opening, whenever it comes and however often.
+func (s *Signer) AccountLot(id admission.ID, opensAt admission.Time) admission.Time {
+	return s.Lot(&admission.Claim{ID: id, Joined: opensAt})
+}
+
+// Address returns a keyed hash of an IPv4 address, or of an IPv6 address's /64, which one subscriber holds whole.
+func (s *Signer) Address(ip netip.Addr) admission.Address {
+	work := s.scratch.Get().(*scratch)
+	defer s.scratch.Put(work)
+	block := ip.As16()
+	if !ip.Unmap().Is4() {
+		clear(block[8:])
+	}
+	// One block of AES costs a tenth of an HMAC, and each request needs it.
+	s.addresses.Encrypt(work.sum[:], append(work.sum[:0], block[:]...))
+	return admission.Address(binary.BigEndian.Uint64(work.sum[:]))
+}
