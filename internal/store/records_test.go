@@ -47,6 +47,9 @@ func TestConstantsAreFilledInOnlyInCode(t *testing.T) {
 	if err != nil || got != "local OWN = 1000000 \ncall('SECOND', \"--\", KEYS[1], OWN, \"86400\")" {
 		t.Errorf("got %q, with %v", got, err)
 	}
+	if got, _ := fillInConstants("local ONE, TAG = 1, 'p'\nreturn TAG .. ONE"); got != "\nreturn 'p' .. 1" {
+		t.Errorf("a script's own plain constants gave %q", got)
+	}
 	if _, err := fillInConstants("return OUTCOME_UNHEARD_OF"); !strings.Contains(fmt.Sprint(err), "OUTCOME_UNHEARD_OF") {
 		t.Errorf("a misspelt constant gave %v", err)
 	}

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,25 +48,37 @@ var (
 	// luaToken matches a name in capitals, and also comments and strings, so that names inside those are left alone.
 	luaToken = regexp.MustCompile(`--.*|'[^'\n]*'|"[^"\n]*"|\b[A-Z][A-Z0-9_]+\b`)
 	// ownConstants matches where a script declares constants that Go has no need to know.
-	ownConstants = regexp.MustCompile(`(?m)^local ([A-Z][A-Z0-9_, ]+) =`)
+	ownConstants = regexp.MustCompile(`(?m)^local ([A-Z][A-Z0-9_, ]+) = (.*)`)
+	// plainValues matches a list of whole numbers and short strings.
+	plainValues = regexp.MustCompile(`^((\d+|'\w*')(, |$))+$`)
 )
 
-// fillInConstants replaces each name of luaConstants with its value, and drops the comments.
-// Declaring the names in the prelude instead would not leave room: Lua allows a script 200 variables.
+// fillInConstants replaces each name of luaConstants with its value, and drops the comments. It does the same
+// for the script's own plain constants. As variables they would not leave room: Lua allows a script 200.
 func fillInConstants(script string) (text string, err error) {
-	constants := luaConstants()
-	own := []string{"KEYS", "ARGV"}
+	values := map[string]string{"KEYS": "KEYS", "ARGV": "ARGV"}
+	for name, value := range luaConstants() {
+		values[name] = luaLiteral(value)
+	}
 	for _, declaration := range ownConstants.FindAllStringSubmatch(script, -1) {
-		own = append(own, strings.Split(declaration[1], ", ")...)
+		names := strings.Split(declaration[1], ", ")
+		replacements := names
+		if plainValues.MatchString(declaration[2]) {
+			replacements = strings.Split(declaration[2], ", ")
+			script = strings.Replace(script, declaration[0], "", 1)
+		}
+		for i, name := range names {
+			values[name] = replacements[i]
+		}
 	}
 	text = luaToken.ReplaceAllStringFunc(script, func(token string) string {
-		value, shared := constants[token]
+		value, known := values[token]
 		switch {
 		case token[0] == '-':
 			return ""
-		case shared:
-			return luaLiteral(value)
-		case token[0] != '\'' && token[0] != '"' && !slices.Contains(own, token):
+		case known:
+			return value
+		case token[0] != '\'' && token[0] != '"':
 			err = fmt.Errorf("a Lua script uses %s, which neither it nor luaConstants defines", token)
 		}
 		return token

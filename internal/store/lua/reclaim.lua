@@ -1,11 +1,5 @@
 -- Moving a place to the identity that has brought its key. It mirrors admission/reclaim.go.
 
-local function moveRow(row)
-  delete(row)
-  row.id = req.id
-  put(row)
-end
-
 -- Returns false, and changes nothing, if the place has led to a seat or was taken away.
 local function reclaim()
   local own = get(req.id)
@@ -18,7 +12,11 @@ local function reclaim()
   if own then delete(own) end
   if not row then departures = max(0, departures - 1) end
   if holder == req.id then return true end
-  if row then moveRow(row) end
+  if row then
+    delete(row)
+    row.id = req.id
+    put(row)
+  end
   local pass = call('HGET', KEYS[COUNTS], PASS_OF .. holder)
   if pass then
     call('HDEL', KEYS[COUNTS], PASS_OF .. holder)

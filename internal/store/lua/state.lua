@@ -9,10 +9,10 @@ local call = redis.call
 local min, max, floor = math.min, math.max, math.floor
 
 local NEVER = math.huge
--- Nodes call ten times a second, so a gap this long was an outage.
-local OUTAGE_GAP = 2 * SECOND
--- After one, the nodes have this long to report their insiders' requests before any row expires.
-local CATCH_UP_TIME = 3 * SECOND
+-- Nodes call ten times a second, so a gap of two seconds was an outage.
+local OUTAGE_GAP = 2000000
+-- After one, the nodes have three seconds to report their insiders' requests before any row expires.
+local CATCH_UP_TIME = 3000000
 
 -- The source is the name of the node that calls.
 local rules, source = ARGV[1], ARGV[3]

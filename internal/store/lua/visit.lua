@@ -238,15 +238,19 @@ local function decide()
   end
 end
 
-advance(VISIT_BATCH)
-local requests, from, verdicts = ARGV[4], 1, {}
-while from <= #requests do
-  if from > 1 and usesServerClock then now = now + 1 end -- so that they keep their order
-  from = readRequest(requests, from)
-  clearVerdict()
-  verdictOutcome, verdictStanding, verdictHadRow, verdictIssued = OUTCOME_ADMITTED, BY_ARRIVAL, true, now
-  verdictPass = req.passExpires > 0 and checkPass() or PASS_NONE
-  decide()
-  verdicts[#verdicts + 1] = packVerdict()
+local function decideAll(requests)
+  local from, verdicts = 1, {}
+  while from <= #requests do
+    if from > 1 and usesServerClock then now = now + 1 end -- so that they keep their order
+    from = readRequest(requests, from)
+    clearVerdict()
+    verdictOutcome, verdictStanding, verdictHadRow, verdictIssued = OUTCOME_ADMITTED, BY_ARRIVAL, true, now
+    verdictPass = req.passExpires > 0 and checkPass() or PASS_NONE
+    decide()
+    verdicts[#verdicts + 1] = packVerdict()
+  end
+  return finish() .. table.concat(verdicts)
 end
-return finish() .. table.concat(verdicts)
+
+advance(VISIT_BATCH)
+return decideAll(ARGV[4])
