@@ -45,7 +45,7 @@ func TestEveryPairOfStatusAndNotice(t *testing.T) {
 	outside := []string{"", "", spent, expired, invalid, "", "", gone, resend}
 	table := map[string][]string{
 		"waiting": inLine, "paused": inLine, "not_open": inLine,
-		"full": outside, "limited": outside, "unavailable": outside,
+		"full": outside, "limited": outside, "unavailable": outside, "invite_only": outside, "sign_in": outside,
 		"closed": {"", "", "", "", "", "", "", gone, unsent},
 	}
 	for status := range languages["en"].words.Statuses {

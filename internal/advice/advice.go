@@ -92,7 +92,8 @@ func Assess(points []history.Point, limits Limits) Advice {
 			leastResponses)}
 	}
 	// The fewest may have come while the room was at its fullest, so that alone is no light load.
-	light.latencyMS = min(light.latencyMS, lightLoad(byAdmitted).latencyMS)
+	fewest := lightLoad(byAdmitted)
+	light.latencyMS, light.errors = min(light.latencyMS, fewest.latencyMS), min(light.errors, fewest.errors)
 	surge, _ := assess(byAdmitted, light, subject{"surge", "new visitors a minute", limits.Surge})
 	return Advice{capacity, surge}
 }

@@ -176,7 +176,7 @@ func TestReclaimedPlaceKeepsItsNumberInTheDrawAndProgressBeginsAtTheOpening(t *t
 		c := &crowd{operator: o}
 		c.load("mode active")
 		opensAt := clock.Now().Add(time.Minute)
-		c.set(fmt.Sprintf(`{"opens_at":%q}`, opensAt.UTC().Format(time.RFC3339Nano)))
+		c.setDespiteWarning(fmt.Sprintf(`{"opens_at":%q}`, opensAt.UTC().Format(time.RFC3339Nano)))
 		_, _ = c.room.Live.SetGate("a test", "paused", nil)
 		var phones []*phone
 		for range 20 {

@@ -165,8 +165,8 @@ func TestStaleTablesAreNotUsed(t *testing.T) {
 func TestRoomComesBackFromAnotherModeAsItWas(t *testing.T) {
 	for _, restarts := range []bool{false, true} {
 		withCrowd(t, func(c *crowd) {
-			c.set(`{"mode":"monitor"}`)
-			c.set(`{"mode":"off"}`)
+			c.setDespiteWarning(`{"mode":"monitor"}`)
+			c.setDespiteWarning(`{"mode":"off"}`)
 			if restarts {
 				c.stop()
 				c.load(twoSeats)
@@ -181,7 +181,7 @@ func TestRoomComesBackFromAnotherModeAsItWas(t *testing.T) {
 func TestClearInAnyModeLeavesNothingToComeBack(t *testing.T) {
 	for _, mode := range []string{"active", "monitor", "off"} {
 		withCrowd(t, func(c *crowd) {
-			c.set(`{"mode":"` + mode + `"}`)
+			c.setDespiteWarning(`{"mode":"` + mode + `"}`)
 			if _, err := c.room.Clear("a test"); err != nil {
 				c.Fatal(err)
 			}

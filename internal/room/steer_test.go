@@ -71,6 +71,14 @@ func (o *operator) set(options string) {
 	}
 }
 
+// setDespiteWarning makes a change that the room warns of.
+func (o *operator) setDespiteWarning(options string) {
+	o.Helper()
+	if _, err := o.change(options); err != nil {
+		o.Fatal(err)
+	}
+}
+
 func (o *operator) want(capacityGateOverridden string) {
 	o.Helper()
 	status, _ := o.room.Status()
