@@ -1,7 +1,8 @@
 // The advice badge, and the two assessments behind it. Nothing here applies a value.
 
 import { call, repeat, roomPath } from "./api.js";
-import { button, fill, h, openDialog } from "./dom.js";
+import { openDialog } from "./dialog.js";
+import { button, fill, h } from "./dom.js";
 import { number } from "./format.js";
 
 /** @typedef {Record<"capacity" | "surge", {state: string, value: number | null, reason: string}>} Advice */

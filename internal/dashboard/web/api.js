@@ -6,6 +6,8 @@
  * @property {"off" | "monitor" | "active"} mode
  * @property {"normal" | "released" | "paused" | "closed"} gate
  * @property {number} capacity
+ * @property {"everyone" | "passes"} entry
+ * @property {string} [message]
  * @property {"off" | "shadow" | "on"} autopilot
  * @property {number} effective_capacity
  * @property {string} [autopilot_reason]
@@ -35,8 +37,10 @@
  *   nodes: number, warnings: string[]}} [store]
  * @property {string} [warning]
  *
- * @typedef {{name: string, help: string, want: string, number: boolean, choices?: string[], suggested?: string}} Field
- * @typedef {{user: string, editor: boolean, form: Field[], document_rows: number}} Session
+ * @typedef {{name: string, help: string, want: string, number: boolean, time: boolean, choices?: string[],
+ *   suggested?: string}} Field
+ * @typedef {{user: string, editor: boolean, form: Field[], document_rows: number, statuses: string[],
+ *   languages: string[], max_steps: number}} Session
  *
  * A View is one screen. It is told each new status, and its signal aborts when it is left.
  * @typedef {{element: HTMLElement, update: (rooms: Status[]) => void}} View
@@ -65,7 +69,7 @@ export async function send(path, { method = "GET", body, signal = AbortSignal.ti
     });
   } catch (cause) {
     throw new Error(
-      method === "GET"
+      method === "GET" || url.searchParams.has("dry_run")
         ? "The server cannot be reached."
         : "The server did not answer, so the change may or may not have been made.",
       { cause },

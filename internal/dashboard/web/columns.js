@@ -1,6 +1,7 @@
 // The tables' columns, how each user likes them, and the dialog in which they choose.
 
-import { button, checkable, fill, h, openDialog, select } from "./dom.js";
+import { openDialog } from "./dialog.js";
+import { button, checkable, fill, h, select } from "./dom.js";
 import { duration, number, timeOfDay } from "./format.js";
 
 /** @typedef {"inside" | "queue"} TableName */

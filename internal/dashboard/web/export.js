@@ -2,7 +2,8 @@
 
 import { roomPath, send } from "./api.js";
 import { COLUMNS, loadLayout } from "./columns.js";
-import { checkable, fill, h, labelled, openDialog, saveFile, select } from "./dom.js";
+import { openDialog } from "./dialog.js";
+import { checkable, fill, h, labelled, saveFile, select } from "./dom.js";
 import { number } from "./format.js";
 
 const EXPORT_LIMIT_MS = 300_000;
@@ -83,7 +84,8 @@ export function openExport(session, room, shown, search, isRehearsal) {
       ),
     );
   };
-  const run = async () => {
+  /** @param {AbortSignal} cancelled */
+  const run = async (cancelled) => {
     const chosen = [...columns.querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value);
     if (!chosen.length) throw new Error("Choose at least one column.");
     const query = new URLSearchParams({
@@ -93,12 +95,13 @@ export function openExport(session, room, shown, search, isRehearsal) {
       columns: chosen.join(),
       limit: "all",
     });
-    const response = await send(roomPath(room, `/${table.value}?${query}`), {
-      signal: AbortSignal.timeout(EXPORT_LIMIT_MS),
-    });
+    const signal = AbortSignal.any([cancelled, AbortSignal.timeout(EXPORT_LIMIT_MS)]);
+    const content = await send(roomPath(room, `/${table.value}?${query}`), { signal })
+      .then((response) => response.blob())
+      .finally(() => cancelled.throwIfAborted());
     const name = filename.value.trim() || filename.placeholder;
     const extension = `.${format.value}`;
-    saveFile(name.toLowerCase().endsWith(extension) ? name : name + extension, await response.blob());
+    saveFile(name.toLowerCase().endsWith(extension) ? name : name + extension, content);
   };
 
   table.value = shown;

@@ -1,6 +1,7 @@
 // One option in the settings form.
 
-import { button, checkable, h, redraw, select } from "./dom.js";
+import { controlFor } from "./control.js";
+import { button, checkable, h, redraw } from "./dom.js";
 
 /**
  * @param {import("./api.js").Field} option
@@ -10,17 +11,17 @@ import { button, checkable, h, redraw, select } from "./dom.js";
 export function fieldFor(option, editor, reset) {
   const id = `option-${option.name}`;
   const attributes = { id, name: option.name, disabled: !editor, "aria-describedby": `${id}-help ${id}-problem` };
-  const input = option.choices
-    ? select(option.choices, attributes)
-    : option.name === "message"
-      ? h("textarea", { ...attributes, rows: 2 })
-      : h("input", { ...attributes, inputmode: option.number && "decimal", autocomplete: "off" });
+  const control = controlFor(option, attributes);
+  const { input } = control;
   const toggle =
     option.suggested && editor
       ? h("input", { type: "checkbox", name: `${option.name}-on`, "aria-label": `${option.name} on` })
       : null;
+  // What the option was when last on, so that ticking it again brings that back.
+  let lastOn = "";
   toggle?.addEventListener("input", () => {
-    input.value = toggle.checked ? (option.suggested ?? "") : "0";
+    if (!toggle.checked && Number(input.value) > 0) lastOn = input.value;
+    input.value = toggle.checked ? lastOn || (option.suggested ?? "") : "0";
     input.hidden = !toggle.checked;
   });
   const override = h("span", { class: "row override" });
@@ -36,10 +37,16 @@ export function fieldFor(option, editor, reset) {
         "p",
         { class: "soft", id: `${id}-help` },
         option.help,
-        !option.choices && h("small", {}, `Takes ${option.want}.`),
+        !option.choices && !option.time && h("small", {}, `Takes ${option.want}.`),
       ),
     ),
-    h("div", {}, h("div", { class: "row control" }, toggle && checkable("On", toggle), input), override, problem),
+    h(
+      "div",
+      {},
+      h("div", { class: "row control" }, toggle && checkable("On", toggle), control.element),
+      override,
+      problem,
+    ),
   );
   /** @type {string | undefined} */
   let saved;
@@ -47,17 +54,18 @@ export function fieldFor(option, editor, reset) {
   return {
     element,
     name: option.name,
-    value: () => input.value.trim(),
-    edited: () => saved !== undefined && input.value !== saved,
+    value: () => control.get().trim(),
+    edited: () => saved !== undefined && control.get() !== saved,
     /**
      * An edit stays until it is settled.
      * @type {(live: import("./settings.js").Live, settled: boolean, draft?: string) => void}
      */
     show(live, settled, draft) {
-      const untouched = saved === undefined || input.value === saved;
+      const untouched = saved === undefined || control.get() === saved;
       saved = String(live.settings[option.name]);
-      const value = draft ?? (settled || untouched ? saved : input.value);
-      if (input.value !== value) input.value = value;
+      const value = draft ?? (settled || untouched ? saved : control.get());
+      if (control.get() !== value) control.set(value);
+      if (toggle) lastOn = [value, lastOn, saved, live.config?.[option.name]].find((text) => Number(text) > 0) ?? "";
       if (toggle && document.activeElement !== input) input.hidden = !(toggle.checked = value !== "0");
       const overridden = live.overridden.includes(option.name);
       const configured = live.config?.[option.name] || "empty value";
@@ -82,7 +90,8 @@ export function fieldFor(option, editor, reset) {
     complain(text) {
       problem.textContent = text;
       input.setAttribute("aria-invalid", String(text !== ""));
-      if (!text) return;
+    },
+    focus() {
       input.focus();
       element.scrollIntoView({ block: "center" });
     },

@@ -7,6 +7,9 @@ export const number = (n) => numbers.format(n);
 /** @type {(n: number, noun: string) => string} */
 export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** Gives a clause its capital letter and its full stop. @param {string} text */
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}${/[.!?]”$/.test(text) ? "" : "."}`;
+
 /** @param {string | number} time */
 export const timeOfDay = (time) => clock.format(new Date(time));
 
@@ -16,6 +19,7 @@ export const dateAndTime = (time) =>
     weekday: "short",
     day: "numeric",
     month: "short",
+    year: "numeric",
     hour: "numeric",
     minute: "2-digit",
     timeZoneName: "short",
@@ -27,7 +31,9 @@ export function duration(seconds) {
   if (minutes < 1) return `${seconds} s`;
   if (minutes < 10) return `${minutes} min ${seconds % 60} s`;
   if (minutes < 60) return `${minutes} min`;
-  return `${number(Math.floor(minutes / 60))} h ${minutes % 60} min`;
+  const hours = Math.floor(minutes / 60);
+  if (hours < 48) return `${hours} h ${minutes % 60} min`;
+  return `${number(Math.floor(hours / 24))} days ${hours % 24} h`;
 }
 
 /** An estimate is not good to the second. @param {number} seconds */

@@ -1,7 +1,9 @@
 // The buttons that move a room's gate, each behind a confirmation.
 
-import { call, roomPath } from "./api.js";
-import { button, h, labelled, openDialog, report } from "./dom.js";
+import { roomPath } from "./api.js";
+import { openDialog } from "./dialog.js";
+import { button, h, labelled, report } from "./dom.js";
+import { guarded } from "./guard.js";
 
 const MOVES = {
   normal: { label: "Turn back on", effect: "The room admits by its capacity again. Everyone who is inside stays." },
@@ -11,6 +13,8 @@ const MOVES = {
   },
   closed: {
     label: "Close",
+    // In a dialog, "Close" alone reads as a way out.
+    confirm: "Close the room",
     effect: "Nobody new gets a seat or a place, and waiting pages say so. Those inside go on.",
     danger: true,
   },
@@ -30,9 +34,10 @@ export function gateButtons(context, status) {
       const danger = "danger" in move;
       const confirm = () => {
         const message = h("textarea", { name: "message", rows: 2, maxlength: 500 });
-        const run = async () => {
+        /** @param {AbortSignal} signal */
+        const run = async (signal) => {
           const body = message.value ? { gate, message: message.value } : { gate };
-          const reply = await call(roomPath(status.name, "/gate"), { method: "PUT", body });
+          const reply = await guarded(roomPath(status.name, "/gate"), { method: "PUT", body }, signal);
           report(reply, `The gate of ${status.name} is ${gate}.`);
           await context.refresh();
         };
@@ -45,7 +50,7 @@ export function gateButtons(context, status) {
             (gate === "paused" || gate === "closed") &&
               labelled("Message for those who wait, until the gate moves again", message),
           ],
-          action: { label: move.label, run, danger },
+          action: { label: "confirm" in move ? move.confirm : move.label, run, danger },
         });
       };
       return button(move.label, confirm, { class: gate === "normal" ? "solid" : gate === "released" && "danger" });

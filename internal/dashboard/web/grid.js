@@ -151,7 +151,7 @@ export function grid({ selection, onSelect, onOpen, onMenu }) {
 
   return {
     element,
-    /** Marks the row whose preview is open. @param {string} id */
+    /** Marks the row whose panel is open. @param {string} id */
     mark(id) {
       opened = id;
       drawRows(true);

@@ -5,6 +5,7 @@ import { fill, h, messageOf } from "./dom.js";
 import { timeOfDay } from "./format.js";
 import { overview } from "./overview.js";
 import { roomScreen } from "./room.js";
+import { isStoreDown } from "./warnings.js";
 
 const POLL_MS = 2000;
 const STALE_MS = 6000;
@@ -24,12 +25,15 @@ let failure = "";
 let asked = 0;
 let answered = 0;
 
+/** The fragment is #/room/tab?choices. */
+const place = () => location.hash.split("?")[0].split("/").slice(1);
+
 function route() {
   if (!session) return;
   leave.abort();
   leave = new AbortController();
   const context = { session, signal: leave.signal, refresh };
-  const [, name, tab] = location.hash.split("/");
+  const [name, tab] = place();
   if (!name) view = overview(context);
   else if (rooms.some((room) => room.name === name)) view = roomScreen(context, name, tab);
   else
@@ -64,7 +68,10 @@ function showFreshness() {
   const age = updatedAt ? ` What you see is from ${timeOfDay(updatedAt)}.` : "";
   const text = stale ? `${failure || "The server is slow to answer."}${age} Trying again…` : "";
   document.body.classList.toggle("stale", stale);
-  byId("freshness").textContent = stale ? "Stale" : updatedAt ? "Live" : "Connecting…";
+  const [name] = place();
+  const storeDown = rooms.some((room) => (!name || room.name === name) && isStoreDown(room));
+  byId("freshness").classList.toggle("down", storeDown);
+  byId("freshness").textContent = stale ? "Stale" : storeDown ? "Store down" : updatedAt ? "Live" : "Connecting…";
   if (byId("trouble").textContent !== text) byId("trouble").textContent = text;
   byId("trouble").hidden = !stale;
 }

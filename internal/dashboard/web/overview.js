@@ -1,23 +1,16 @@
 // A card for each room.
 
 import { adviceBadge } from "./advice.js";
-import { badges } from "./badges.js";
+import { drawBadges } from "./badges.js";
 import { charts } from "./chart.js";
-import { fill, h, redraw } from "./dom.js";
+import { button, fill, h, redraw } from "./dom.js";
 import { counted, dateAndTime, duration, number, roughly } from "./format.js";
 import { gateButtons } from "./gate.js";
-import { passesButton } from "./passes.js";
+import { openPasses } from "./passes.js";
+import { nextStep } from "./steps.js";
+import { isGateShut, isStoreDown, warnings } from "./warnings.js";
 
 /** @typedef {import("./api.js").Status} Status */
-
-// A few bad cookies a minute are normal: phones change address.
-const MANY_REJECTED = { least: 10, share: 0.02 };
-
-const DURING_OUTAGE = {
-  open: "everyone else is let in too",
-  closed: "everyone else is turned away",
-  share: "this node admits its share of the room's last rate",
-};
 
 /** @type {(context: import("./api.js").Context) => import("./api.js").View} */
 export function overview(context) {
@@ -58,6 +51,7 @@ function card(context, name) {
   const links = h("nav", { class: "row", "aria-label": name });
   const alerts = h("div", { class: "warnings", role: "status" });
   const autopilot = h("p", { class: "autopilot" });
+  const message = h("p", { class: "message" });
   const figures = h("dl", { class: "figures" });
   const facts = h("p", { class: "soft facts" });
   const callers = h("div", { class: "callers" });
@@ -67,7 +61,7 @@ function card(context, name) {
     { class: "card", "data-room": name },
     h("header", { class: "row" }, h("h2", {}, name), state, adviceBadge(context, name), gate),
     alerts,
-    autopilot,
+    h("div", { class: "notes" }, message, nextStep(context, name), autopilot),
     h("div", { class: "readings" }, figures, history.element),
     callers,
     h("footer", { class: "row" }, facts, links),
@@ -76,13 +70,18 @@ function card(context, name) {
   /** @param {Status} status */
   const update = (status) => {
     element.classList.toggle("off", status.mode === "off");
+    element.classList.toggle("last-known", isStoreDown(status));
     history.follow(status);
+    const audience = status.mode === "active" ? "Those who wait read: " : "Message, which nobody sees in this mode: ";
+    redraw(message, [audience, status.message], () =>
+      status.message ? [h("b", {}, audience), h("q", { dir: "auto" }, status.message)] : [],
+    );
     const pilot = status.autopilot === "shadow" ? "Autopilot, in shadow: " : "Autopilot: ";
     redraw(autopilot, [pilot, status.autopilot_reason], () =>
       status.autopilot_reason ? [h("b", {}, pilot), status.autopilot_reason] : [],
     );
-    redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
-    redraw(gate, status.gate, () => gateButtons(context, status));
+    drawBadges(state, status);
+    redraw(gate, [status.gate, status.mode], () => gateButtons(context, status));
     redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
     redraw(figures, figuresOf(status), () =>
       figuresOf(status).map(([label, value, note]) =>
@@ -94,7 +93,7 @@ function card(context, name) {
       `Capacity ${number(status.capacity)}`,
       status.surge > 0 && `Surge ${number(status.surge)} a minute`,
       counted(status.conditional_pages, "conditional page"),
-      status.opens_at && `Opens ${dateAndTime(status.opens_at)}`,
+      status.mode === "active" && status.opens_at && `Opens ${dateAndTime(status.opens_at)}`,
       status.check_ins_per_second > 0 && `${counted(status.check_ins_per_second, "check-in")} a second`,
       status.connections.waiters > 0 &&
         `${number(status.connections.waiters)} of ${number(status.connections.budget)} waiters' connections`,
@@ -106,7 +105,11 @@ function card(context, name) {
       h("a", { href: `#/${name}/inside` }, status.mode === "monitor" ? "Rehearsal table" : "Inside table"),
       status.mode !== "monitor" && h("a", { href: `#/${name}/queue` }, "Queue table"),
       h("a", { href: `#/${name}/settings` }, "Settings"),
-      passesButton(context, name),
+      h("a", { href: `#/${name}/schedule` }, "Schedule"),
+      h("a", { href: `#/${name}/passes` }, "Passes"),
+      h("a", { href: `#/${name}/preview` }, "Preview"),
+      h("a", { href: `#/${name}/report` }, "Report"),
+      context.session.editor && button("Make passes", () => openPasses(name), { class: "link" }),
     ]);
   };
   return { element, update };
@@ -132,37 +135,14 @@ function figuresOf(status) {
       ["Arrived", number(status.admitted_last_minute), "in the last minute"],
     ];
   }
-  const stopped = status.mode === "active" && (status.gate === "paused" || status.gate === "closed");
+  const stopped = status.mode === "active" && isGateShut(status);
+  const newcomer = status.entry === "passes" ? "for a newcomer with a pass" : "for a newcomer";
   return [
     ["Active", number(status.active), status.called ? `${ofCapacity}, ${number(status.called)} called` : ofCapacity],
     ["Waiting", number(status.waiting), status.not_open ? "in the draw" : "in the queue"],
     status.not_open
       ? ["Opens in", duration(status.opens_in_seconds ?? 0), "by the server's clock"]
-      : ["Wait", stopped ? "–" : roughly(status.eta_seconds), "for a newcomer"],
+      : ["Wait", stopped ? "–" : roughly(status.eta_seconds), newcomer],
     ["Admitted", number(status.admitted_last_minute), "in the last minute"],
   ];
-}
-
-/** @param {Status} status */
-function warnings(status) {
-  const manyRejected = Math.max(MANY_REJECTED.least, MANY_REJECTED.share * (status.active + status.waiting));
-  const { store } = status;
-  const others = store && DURING_OUTAGE[store.on_store_error];
-  const allWarnings = [...(status.warnings ?? []), ...(store?.warnings ?? [])];
-  return [
-    store?.up === false &&
-      !store.busy &&
-      "The store is down, and these figures are the last known." +
-        `${status.mode === "active" ? ` Insiders go on, and after 5 s ${others}.` : ""} (${store.error})`,
-    ...allWarnings.map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`),
-    status.mode === "active" &&
-      status.gate === "released" &&
-      "Released: everyone is let in, and nothing protects the backend.",
-    status.hold_seconds > 0 &&
-      "Admissions are on hold for a moment, while visitors come back after a restart or an outage.",
-    status.backlog && "The backlog alert is on.",
-    status.tickets_rejected_last_minute >= manyRejected &&
-      "Many tickets are being rejected. Check bind, secret and trusted_proxies.",
-    status.saturated && "There are more visitors than a rehearsal can count.",
-  ].filter((text) => typeof text === "string");
 }

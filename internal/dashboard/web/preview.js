@@ -1,87 +1,79 @@
-// What one row opens: its panel on a click, and its menu on a right click.
+// The room's real waiting page, with made-up figures.
 
-import { COLUMNS } from "./columns.js";
-import { button, fill, h, redraw } from "./dom.js";
+import { choicesInAddress, choose, keepInAddress } from "./address.js";
+import { call, repeat, roomPath } from "./api.js";
+import { fill, h, labelled, redraw, select } from "./dom.js";
 
-/** @typedef {import("./columns.js").Row} Row */
+/** @type {Record<string, {width: number, height: number}>} */
+const SCREENS = { phone: { width: 375, height: 667 }, laptop: { width: 1280, height: 720 } };
+const FOLLOW_MS = 15_000;
 
-/**
- * @param {((row: Row) => void) | null} onRemove
- * @param {(row: Row) => void} onClose
- */
-export function preview(onRemove, onClose) {
-  /** @type {Row | null} */
-  let current = null;
-  const details = h("dl");
-  const gone = h("p", { class: "soft" });
-  const close = () => {
-    element.hidden = true;
-    if (current) onClose(current);
-    current = null;
+const languageNames = new Intl.DisplayNames("en", { type: "language" });
+
+/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+export function previewScreen(context, room) {
+  const { statuses, languages } = context.session;
+  const named = languages.map((tag) => [tag, languageNames.of(tag) ?? tag]).sort((a, b) => a[1].localeCompare(b[1]));
+  const usual = ["", "The room's default"];
+  const lists = {
+    status: select(statuses, { name: "status" }),
+    language: select([usual, ...named], { name: "language" }),
+    page: select([usual], { name: "page" }),
+    screen: select(Object.keys(SCREENS), { name: "screen" }),
   };
-  const element = h(
-    "aside",
-    { class: "preview", "aria-label": "Row", tabindex: -1, hidden: true },
-    h("header", { class: "row" }, h("h2", {}, "Visitor"), button("Close", close, { class: "push" })),
-    details,
-    gone,
-    onRemove && button("Remove from table", () => current && onRemove(current), { class: "danger" }),
+  const device = h("div", { class: "device" });
+  const stage = h("div", {}, device);
+
+  // A screen that is wider than the dashboard is scaled down, so that the page is still laid out for it.
+  const resize = () => {
+    const frame = device.querySelector("iframe");
+    if (!frame) return;
+    const { width, height } = SCREENS[lists.screen.value];
+    const scale = Math.min(1, stage.clientWidth / width);
+    Object.assign(frame.style, { width: `${width}px`, height: `${height}px`, transform: `scale(${scale})` });
+    Object.assign(device.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+  };
+  const show = () => {
+    const choices = { status: lists.status.value, language: lists.language.value, page: lists.page.value };
+    keepInAddress({ ...choices, screen: lists.screen.value });
+    const src = roomPath(room, `/preview?${new URLSearchParams(choices)}`);
+    // The empty sandbox gives a custom page no script and no origin. A new frame adds nothing to the Back button.
+    redraw(device, src, () => [h("iframe", { sandbox: true, title: "The waiting page", src })]);
+    resize();
+  };
+
+  lists.status.value = "waiting";
+  const kept = choicesInAddress();
+  for (const [name, list] of Object.entries(lists)) choose(list, kept.get(name));
+  let offered = "";
+  repeat(context.signal, FOLLOW_MS, async () => {
+    /** @type {{uses: import("./uses.js").Use[]} | null} */
+    const reply = await call(roomPath(room, "/uses")).catch(() => null); // the page's banner reports an outage
+    if (!reply || context.signal.aborted) return;
+    const pages = [...new Set(["builtin", ...reply.uses.flatMap((use) => use.pages.map((rule) => rule.page))])];
+    if (offered === pages.join()) return;
+    const chosen = offered ? lists.page.value : kept.get("page");
+    offered = pages.join();
+    fill(lists.page, ...select([usual, ...pages]).options);
+    lists.page.value = "";
+    choose(lists.page, chosen);
+    show();
+  });
+  const resized = new ResizeObserver(() => requestAnimationFrame(resize));
+  resized.observe(stage);
+  context.signal.addEventListener("abort", () => resized.disconnect());
+  return h(
+    "section",
+    { class: "card" },
+    h(
+      "div",
+      { class: "choices", onchange: show },
+      labelled("Status", lists.status),
+      labelled("Language", lists.language),
+      labelled("Page", lists.page),
+      labelled("Screen", lists.screen),
+    ),
+    stage,
+    h("p", { class: "soft" }, "The figures are made up, the page's scripts do not run, and nobody joins the line."),
   );
-
-  /** @type {(key: string, value: any) => string} */
-  const inFull = (key, value) =>
-    key === "id" ? value : /_at$|_seen$/.test(key) ? new Date(value).toLocaleString() : COLUMNS[key].text(value);
-  /** @param {Row} row */
-  const draw = (row) => {
-    current = row;
-    fill(gone);
-    redraw(details, row, () =>
-      Object.entries(row)
-        .filter(([key]) => COLUMNS[key])
-        .flatMap(([key, value]) => [
-          h("dt", {}, key === "position" ? "Position" : COLUMNS[key].label),
-          h("dd", { class: key }, inFull(key, value)),
-        ]),
-    );
-  };
-  return {
-    element,
-    close,
-    /** @param {Row} row */
-    open(row) {
-      draw(row);
-      element.hidden = false;
-      element.focus();
-    },
-    /** @param {Row[]} rows */
-    follow(rows) {
-      const fresh = current && rows.find((row) => row.id === current?.id);
-      if (fresh) draw(fresh);
-      else fill(gone, "This row is no longer on this page.");
-    },
-  };
-}
-
-/** @type {(event: MouseEvent, label: string, action: () => void, onDismiss: () => void) => void} */
-export function openMenu(event, label, action, onDismiss) {
-  event.preventDefault();
-  const item = button(
-    label,
-    () => {
-      item.blur();
-      action();
-    },
-    {
-      role: "menuitem",
-      onblur: () => menu.remove(),
-      // Safari does not focus a button on a click, so the menu would close before it.
-      onmousedown: (/** @type {MouseEvent} */ press) => press.preventDefault(),
-      onkeydown: (/** @type {KeyboardEvent} */ key) => key.key === "Escape" && onDismiss(),
-    },
-  );
-  const menu = h("div", { class: "menu", role: "menu" }, item);
-  document.body.append(menu);
-  menu.style.left = `${Math.min(event.clientX, innerWidth - menu.offsetWidth - 8)}px`;
-  menu.style.top = `${Math.min(event.clientY, innerHeight - menu.offsetHeight - 8)}px`;
-  item.focus();
 }

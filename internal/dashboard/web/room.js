@@ -1,18 +1,35 @@
-// The frame around one room's tables and settings.
+// The frame around one room's screens.
 
-import { badges } from "./badges.js";
+import { drawBadges } from "./badges.js";
 import { h, redraw } from "./dom.js";
 import { number } from "./format.js";
+import { passesScreen } from "./passes.js";
+import { previewScreen } from "./preview.js";
+import { reportScreen } from "./report.js";
+import { scheduleScreen } from "./schedule.js";
 import { settingsScreen } from "./settings.js";
 import { tableScreen } from "./table.js";
+import { warnings } from "./warnings.js";
+
+/** The tabs after the tables. */
+const SCREENS = [
+  { tab: "settings", label: "Settings", make: settingsScreen },
+  { tab: "schedule", label: "Schedule", make: scheduleScreen },
+  { tab: "passes", label: "Passes", make: passesScreen },
+  { tab: "preview", label: "Preview", make: previewScreen },
+  { tab: "report", label: "Report", make: reportScreen },
+];
 
 /** @type {(context: import("./api.js").Context, name: string, tab: string) => import("./api.js").View} */
 export function roomScreen(context, name, tab) {
-  const current = tab === "settings" || tab === "queue" ? tab : "inside";
+  const screen = SCREENS.find((each) => each.tab === tab);
+  const tableName = tab === "queue" ? tab : "inside";
+  const table = screen ? undefined : tableScreen(context, name, tableName);
+  const current = screen?.tab ?? tableName;
   const state = h("span", { class: "row" });
+  const alerts = h("div", { class: "warnings", role: "status" });
   const tabs = h("nav", { class: "tabs", "aria-label": name });
   const counts = { inside: h("span", { class: "count" }), queue: h("span", { class: "count" }) };
-  let rehearsing = false;
   const element = h(
     "div",
     { class: "room" },
@@ -24,8 +41,9 @@ export function roomScreen(context, name, tab) {
       h("h1", {}, name),
       state,
     ),
+    alerts,
     tabs,
-    current === "settings" ? settingsScreen(context, name) : tableScreen(context, name, current, () => rehearsing),
+    screen?.make(context, name) ?? table?.element,
   );
 
   /** @type {(to: string, ...label: import("./dom.js").Child[]) => HTMLElement} */
@@ -36,15 +54,17 @@ export function roomScreen(context, name, tab) {
     update(rooms) {
       const status = rooms.find((room) => room.name === name);
       if (!status) return location.replace("#/");
-      rehearsing = status.mode === "monitor";
+      const rehearsing = status.mode === "monitor";
       if (rehearsing && current === "queue") return location.replace(`#/${name}/inside`);
       counts.inside.textContent = number(status.population ?? status.active);
       counts.queue.textContent = number(status.waiting);
-      redraw(state, [status.mode, status.gate, status.not_open], () => badges(status));
+      table?.follow(status);
+      drawBadges(state, status);
+      redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
       redraw(tabs, rehearsing, () => [
         link("inside", rehearsing ? "Rehearsal" : "Inside", counts.inside),
         !rehearsing && link("queue", "Queue", counts.queue),
-        link("settings", "Settings"),
+        ...SCREENS.map((each) => link(each.tab, each.label)),
       ]);
     },
   };

@@ -1,35 +1,41 @@
 // The screen of one table: search, paging, selection and removal around the grid.
 
+import { choicesInAddress, choose, keepInAddress } from "./address.js";
 import { call, Refusal, repeat, roomPath } from "./api.js";
 import { chooseColumns, COLUMNS, KEYS, loadLayout } from "./columns.js";
-import { button, checkable, h, labelled, messageOf, openDialog, select, toast } from "./dom.js";
+import { button, checkable, h, labelled, messageOf, select } from "./dom.js";
 import { openExport } from "./export.js";
-import { counted, number, timeOfDay } from "./format.js";
+import { number, timeOfDay } from "./format.js";
 import { grid } from "./grid.js";
-import { openMenu, preview } from "./preview.js";
+import { openMenu, rowPanel } from "./panel.js";
+import { openRemoval } from "./removal.js";
+import { searchFor } from "./search.js";
+import { isStoreDown } from "./warnings.js";
 
 /** @typedef {import("./columns.js").Row} Row */
 
 const REFRESH_MS = 4000;
+const USUAL_SIZE = "100";
 const TYPING_MS = 300;
 const LOAD_LIMIT_MS = 60_000;
 // Browsers cannot scroll much further than this many rows are high.
 const MOST_ROWS = 250_000;
-// So many ids keep a request under the API's 1 MB.
-const REMOVE_BATCH = 20_000;
 
 /**
- * @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName,
- *   isRehearsal: () => boolean) => HTMLElement}
+ * @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName) =>
+ *   {element: HTMLElement, follow: (status: import("./api.js").Status) => void}}
  */
-export function tableScreen(context, room, table, isRehearsal) {
+export function tableScreen(context, room, table) {
   const { user, editor } = context.session;
   /** @type {Set<string>} */
   const selection = new Set();
   /** @type {Row[]} */
   let rows = [];
   let layout = loadLayout(user, table);
-  let offset = 0;
+  const kept = choicesInAddress();
+  let offset = Math.max(0, parseInt(kept.get("offset") ?? "") || 0);
+  let isRehearsal = false;
+  let storeDown = false;
   let typing = 0;
   let loading = new AbortController();
   // A refused search may have been too slow, and auto-refresh must not keep the server busy with it.
@@ -37,11 +43,23 @@ export function tableScreen(context, room, table, isRehearsal) {
 
   const pageSize = () => (size.value === "all" ? MOST_ROWS : Number(size.value));
   /** @returns {Record<string, string>} */
-  const search = () => (text.value ? { [isRegexp.checked ? "regexp" : "q"]: text.value, column: column.value } : {});
+  const search = () => {
+    if (!text.value) return {};
+    return isRegexp.checked ? { regexp: text.value, column: column.value } : searchFor(table, text.value, column.value);
+  };
 
   /** @returns {Promise<void>} */
   const load = async () => {
+    if (context.signal.aborted) return;
+    keepInAddress({
+      q: text.value,
+      column: column.value,
+      regexp: isRegexp.checked ? "on" : "",
+      rows: size.value === USUAL_SIZE ? "" : size.value,
+      offset: offset ? String(offset) : "",
+    });
     loading.abort();
+    if (storeDown) return showUnknown("The store is down, so the table cannot be read.");
     searchRefused = false;
     const own = (loading = new AbortController());
     const query = new URLSearchParams({ ...search(), offset: String(offset), limit: String(pageSize()) });
@@ -60,10 +78,16 @@ export function tableScreen(context, room, table, isRehearsal) {
       problem.textContent = messageOf(error);
       if (!(error instanceof Refusal)) return;
       // The rows of another search must not pass for this one's.
-      show([], 0);
-      empty.hidden = true;
+      showUnknown(messageOf(error));
       searchRefused = text.value !== "";
     }
+  };
+  /** @param {string} why */
+  const showUnknown = (why) => {
+    show([], 0);
+    problem.textContent = why;
+    range.textContent = asOf.textContent = "";
+    empty.hidden = true;
   };
   /** @type {(loaded: Row[], total: number) => void} */
   const show = (loaded, total) => {
@@ -94,38 +118,13 @@ export function tableScreen(context, room, table, isRehearsal) {
   };
 
   /** @param {string[]} ids */
-  const confirmRemoval = (ids) => {
-    const revoke = h("input", { type: "checkbox", name: "revoke" });
-    const run = async () => {
-      let removed = 0;
-      for (let i = 0; i < ids.length; i += REMOVE_BATCH) {
-        removed += (
-          await call(roomPath(room, "/remove"), {
-            method: "POST",
-            body: { ids: ids.slice(i, i + REMOVE_BATCH), revoke: revoke.checked },
-          })
-        ).removed;
-      }
-      toast(`${revoke.checked ? "Revoked" : "Removed"} ${counted(removed, "row")}.`);
+  const confirmRemoval = (ids) =>
+    openRemoval(room, ids, isRehearsal, () => {
       for (const id of ids) selection.delete(id);
-      await Promise.all([load(), context.refresh()]);
-    };
-    openDialog({
-      title: `Remove ${counted(ids.length, "row")} from the table`,
-      content: [
-        h(
-          "p",
-          {},
-          "A visitor whose ticket is still valid brings the row back with the next request, " +
-            "unless you revoke the ticket.",
-        ),
-        checkable("Revoke the tickets: they start again as newcomers", revoke),
-      ],
-      action: { label: "Remove", danger: true, run },
+      return Promise.all([load(), context.refresh()]);
     });
-  };
 
-  const panel = preview(editor ? (row) => confirmRemoval([row.id]) : null, (row) => {
+  const panel = rowPanel(editor ? (row) => confirmRemoval([row.id]) : null, (row) => {
     view.mark("");
     view.focus(row.id);
   });
@@ -164,7 +163,11 @@ export function tableScreen(context, room, table, isRehearsal) {
   const isRegexp = h("input", { type: "checkbox", name: "regexp", onchange: restart });
   const automatic = h("input", { type: "checkbox", name: "automatic", checked: true });
   const size = select(["50", "100", "250", ["all", "All"]], { name: "size", onchange: restart });
-  size.value = "100";
+  size.value = USUAL_SIZE;
+  text.value = kept.get("q") ?? "";
+  isRegexp.checked = kept.has("regexp");
+  choose(column, kept.get("column"));
+  choose(size, kept.get("rows"));
   const removeSelected = button("Remove from table", () => confirmRemoval([...selection]), {
     class: "danger",
     disabled: true,
@@ -180,7 +183,7 @@ export function tableScreen(context, room, table, isRehearsal) {
   view.arrange(layout);
   const refresh = async () => automatic.checked && !searchRefused && !document.hidden && load();
   load().then(() => repeat(context.signal, REFRESH_MS, refresh));
-  return h(
+  const element = h(
     "section",
     { class: "card table", onkeydown: (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && panel.close() },
     h(
@@ -195,12 +198,12 @@ export function tableScreen(context, room, table, isRehearsal) {
         checkable("Auto-refresh", automatic),
         button("Refresh", load),
         button("Columns", () => chooseColumns(user, table, layout, (changed) => view.arrange((layout = changed)))),
-        button("Export", () => openExport(context.session, room, table, search(), isRehearsal())),
+        button("Export", () => openExport(context.session, room, table, search(), isRehearsal)),
         editor && removeSelected,
       ),
     ),
     problem,
-    h("div", { class: "with-preview" }, h("div", {}, view.element, empty), panel.element),
+    h("div", { class: "with-panel" }, h("div", {}, view.element, empty), panel.element),
     h(
       "footer",
       { class: "row" },
@@ -210,4 +213,13 @@ export function tableScreen(context, room, table, isRehearsal) {
       h("div", { class: "row push" }, labelled("Rows", size), previous, next),
     ),
   );
+  return {
+    element,
+    follow(status) {
+      isRehearsal = status.mode === "monitor";
+      if (storeDown === isStoreDown(status)) return;
+      storeDown = !storeDown;
+      load();
+    },
+  };
 }

@@ -1,0 +1,67 @@
+// Opens or downloads the report on a span of time.
+
+import { choicesInAddress, keepInAddress } from "./address.js";
+import { roomPath, send } from "./api.js";
+import { timePicker } from "./control.js";
+import { button, h, labelled, messageOf, saveFile } from "./dom.js";
+
+const DAY_MS = 86_400_000;
+const REPORT_LIMIT_MS = 60_000;
+
+/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+export function reportScreen(context, room) {
+  const from = timePicker({ name: "from", required: true });
+  const to = timePicker({ name: "to" });
+  const problem = h("p", { class: "problem", role: "alert" });
+  const kept = choicesInAddress();
+  from.set(kept.get("from") ?? "");
+  to.set(kept.get("to") ?? "");
+  if (!from.get()) {
+    // Typed in rather than set, so that it has the browser's zone, which the report then takes.
+    const offset = new Date(Date.now() - DAY_MS).getTimezoneOffset() * 60_000;
+    from.input.value = new Date(Date.now() - DAY_MS - offset).toISOString().slice(0, 16);
+  }
+
+  /** Returns nothing if the span is no good, and says why. @param {string} format */
+  const pathFor = (format) => {
+    problem.textContent = "";
+    if (!from.input.reportValidity() || !to.input.reportValidity()) return;
+    if (Date.parse(to.get()) <= Date.parse(from.get())) {
+      problem.textContent = "The end must be later than the start.";
+      return;
+    }
+    return roomPath(room, `/report?${new URLSearchParams({ from: from.get(), to: to.get(), format })}`);
+  };
+  const openPage = () => {
+    const path = pathFor("html");
+    if (path) open(path, "_blank", "noopener");
+  };
+  /** @param {string} format */
+  const download = async (format) => {
+    const path = pathFor(format);
+    if (!path) return;
+    try {
+      const response = await send(path, { signal: AbortSignal.timeout(REPORT_LIMIT_MS) });
+      saveFile(`${room}-report.${format}`, await response.blob());
+    } catch (error) {
+      problem.textContent = messageOf(error);
+    }
+  };
+  return h(
+    "section",
+    { class: "card", oninput: () => context.signal.aborted || keepInAddress({ from: from.get(), to: to.get() }) },
+    h(
+      "p",
+      { class: "soft" },
+      "Who came, how long they waited, how the backend fared, and who changed what. History is kept for 30 days.",
+    ),
+    h("div", { class: "row span" }, labelled("From", from.element), labelled("To, or empty for now", to.element)),
+    problem,
+    h(
+      "div",
+      { class: "row" },
+      button("Open the report", openPage, { class: "solid" }),
+      ...["HTML", "CSV", "JSON"].map((format) => button(`Download ${format}`, () => download(format.toLowerCase()))),
+    ),
+  );
+}
