@@ -49,9 +49,9 @@ func (c *console) signInAs(user string) {
 	c.sees(user + " · ")
 }
 
-// find is the script for the first visible match: in the open dialog or menu, if there is one.
+// find is the script for the first visible match: in the topmost dialog or menu, if there is one.
 func find(selector, text string) string {
-	return fmt.Sprintf(`[...(document.querySelector("dialog[open], .menu") ?? document).querySelectorAll(%q)].find((e) => e.checkVisibility() && !e.disabled && e.textContent.startsWith(%q))`, selector, text)
+	return fmt.Sprintf(`[...([...document.querySelectorAll("dialog[open], .menu")].at(-1) ?? document).querySelectorAll(%q)].find((e) => e.checkVisibility() && !e.disabled && e.textContent.startsWith(%q))`, selector, text)
 }
 
 func (c *console) locate(selector, text string) (x, y float64) {

@@ -63,18 +63,18 @@ func TestDashboardPagesAndSearches(t *testing.T) {
 	c.shows("td.position", "10,11")
 	c.enter("[type=search]", "(")
 	c.sees("missing closing")
-	c.sees("Showing 0-0")
+	c.shows("td.position", "")
 
 	c.press("Inside")
 	c.shows(headings, "Last activity,Expiry,Identity,State")
 	c.reads(`document.querySelector("[name=size]").value`, "100")
 	s.set(`{"mode":"monitor"}`)
-	c.shows(".tabs a", "Rehearsal0,Settings")
+	c.shows(".tabs a", "Rehearsal0,Addresses,Settings,Schedule,Passes,Preview,Report")
 	c.press("Export")
 	c.reads(`[...document.querySelector("[name=table]").options].map((o) => o.text)`, "Rehearsal")
 }
 
-func TestDashboardSelectsPreviewsAndRemoves(t *testing.T) {
+func TestDashboardSelectsOpensAndRemoves(t *testing.T) {
 	s := serveLine(t, 8)
 	rows := s.list("queue").Rows
 	row := func(i int) string { return fmt.Sprintf(`[data-id="%s"]`, rows[i].ID) }
@@ -99,11 +99,11 @@ func TestDashboardSelectsPreviewsAndRemoves(t *testing.T) {
 	c.closedDialog()
 
 	c.mouse(row(3)+" .id", "")
-	c.shows(".preview dd.id", rows[3].ID)
+	c.shows(".panel dd.id", rows[3].ID)
 	for _, key := range []string{kb.Escape, kb.ArrowDown, " ", kb.Enter} {
 		c.do(chromedp.KeyEvent(key))
 	}
-	c.shows(".preview dd.id", rows[4].ID)
+	c.shows(".panel dd.id", rows[4].ID)
 	c.sees("1 selected")
 
 	c.do(chromedp.KeyEvent(kb.Escape))

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -29,7 +30,7 @@ func TestDashboardOverview(t *testing.T) {
 	c.shows(`[data-room=rehearsed] [data-figure^=Would]`, "1,2")
 	c.sees("The backlog alert is on")
 	c.sees("Many tickets are being rejected")
-	c.reads(`document.querySelectorAll("[data-room=default] polyline").length`, "4")
+	c.reads(`document.querySelectorAll("[data-room=default] polyline").length`, "5")
 
 	c.press("Advice: learning")
 	c.shows("dialog h3", "capacitylearning,surgelearning")
@@ -129,12 +130,19 @@ func TestDashboardShowsViewersNoControlAndFitsAPhone(t *testing.T) {
 	s.insider()
 	s.waiter()
 	s.set(`{"surge":5}`)
-	c := s.console("")
+	s.schedule(stepIn(time.Hour, `"gate":"closed"`))
+	s.cli(0, "passes --count 3 --label press")
+	c := s.console("", "sandboxed")
 	c.do(chromedp.EmulateViewport(320, 640))
 	screens := []struct{ fragment, ready, buttons string }{
 		{"#/", "Advice: learning", "Advice: learning"},
 		{"#/default/queue", "Showing 1-1", "Refresh,Columns,Export,Previous,Next"},
 		{"#/default/settings", "Overridden", "Export"},
+		{"#/default/addresses", "2 seats and places", ""},
+		{"#/default/schedule", "Close the room", ""},
+		{"#/default/passes", "3 made", ""},
+		{"#/default/preview", "The figures are made up", ""},
+		{"#/default/report", "History is kept", "Clear,Open the report,Download HTML,Download CSV,Download JSON"},
 	}
 	for _, user := range []string{"editor", "viewer"} {
 		c.signInAs(user)
@@ -147,4 +155,9 @@ func TestDashboardShowsViewersNoControlAndFitsAPhone(t *testing.T) {
 			}
 		}
 	}
+
+	c.read("location.hash = '#/default/queue'")
+	c.press("Columns")
+	c.mouse("[name=fit]", "")
+	c.reads(`[...document.querySelectorAll(".fit td:not(.pick)")].map((e) => e.scrollWidth <= e.clientWidth)`, "true,true,true,true,true")
 }

@@ -22,6 +22,7 @@
  * @property {number} conditional_pages
  * @property {number} check_ins_per_second
  * @property {{waiters: number, budget: number}} connections
+ * @property {{busy: number, busy_share: number, busiest: {group: string, rows: number, share: number}[]}} [addresses]
  * @property {number} hold_seconds
  * @property {boolean} backlog
  * @property {string} [opens_at]

@@ -4,6 +4,9 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 /** @param {number} n */
 export const number = (n) => numbers.format(n);
 
+/** @param {number} share From 0 to 1. */
+export const percent = (share) => share.toLocaleString(undefined, { style: "percent", maximumFractionDigits: 1 });
+
 /** @type {(n: number, noun: string) => string} */
 export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 

@@ -1,5 +1,6 @@
 // A card for each room.
 
+import { busyShare } from "./addresses.js";
 import { adviceBadge } from "./advice.js";
 import { drawBadges } from "./badges.js";
 import { charts } from "./chart.js";
@@ -7,6 +8,7 @@ import { button, fill, h, redraw } from "./dom.js";
 import { counted, dateAndTime, duration, number, roughly } from "./format.js";
 import { gateButtons } from "./gate.js";
 import { openPasses } from "./passes.js";
+import { SCREENS } from "./room.js";
 import { nextStep } from "./steps.js";
 import { isGateShut, isStoreDown, warnings } from "./warnings.js";
 
@@ -97,6 +99,7 @@ function card(context, name) {
       status.check_ins_per_second > 0 && `${counted(status.check_ins_per_second, "check-in")} a second`,
       status.connections.waiters > 0 &&
         `${number(status.connections.waiters)} of ${number(status.connections.budget)} waiters' connections`,
+      busyShare(status),
       status.store?.up && `${counted(status.store.nodes, "node")} on the store`,
     ]
       .filter(Boolean)
@@ -104,11 +107,7 @@ function card(context, name) {
     redraw(links, status.mode, () => [
       h("a", { href: `#/${name}/inside` }, status.mode === "monitor" ? "Rehearsal table" : "Inside table"),
       status.mode !== "monitor" && h("a", { href: `#/${name}/queue` }, "Queue table"),
-      h("a", { href: `#/${name}/settings` }, "Settings"),
-      h("a", { href: `#/${name}/schedule` }, "Schedule"),
-      h("a", { href: `#/${name}/passes` }, "Passes"),
-      h("a", { href: `#/${name}/preview` }, "Preview"),
-      h("a", { href: `#/${name}/report` }, "Report"),
+      ...SCREENS.map(({ tab, label }) => h("a", { href: `#/${name}/${tab}` }, label)),
       context.session.editor && button("Make passes", () => openPasses(name), { class: "link" }),
     ]);
   };

@@ -10,7 +10,7 @@ import { guarded } from "./guard.js";
 
 const FOLLOW_MS = 4000;
 
-/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+/** @type {(context: import("./api.js").Context, room: string) => import("./room.js").Screen} */
 export function passesScreen(context, room) {
   const { editor } = context.session;
   const path = roomPath(room, "/passes");
@@ -62,7 +62,7 @@ export function passesScreen(context, room) {
     );
 
   repeat(context.signal, FOLLOW_MS, load);
-  return h(
+  const element = h(
     "section",
     { class: "card" },
     h(
@@ -73,6 +73,7 @@ export function passesScreen(context, room) {
     ),
     list,
   );
+  return { element };
 }
 
 /** @type {(room: string, made?: () => unknown) => void} */

@@ -1,6 +1,6 @@
 // The room's real waiting page, with made-up figures.
 
-import { choicesInAddress, choose, keepInAddress } from "./address.js";
+import { choicesInURL, choose, keepInURL } from "./fragment.js";
 import { call, repeat, roomPath } from "./api.js";
 import { fill, h, labelled, redraw, select } from "./dom.js";
 
@@ -10,7 +10,7 @@ const FOLLOW_MS = 15_000;
 
 const languageNames = new Intl.DisplayNames("en", { type: "language" });
 
-/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+/** @type {(context: import("./api.js").Context, room: string) => import("./room.js").Screen} */
 export function previewScreen(context, room) {
   const { statuses, languages } = context.session;
   const named = languages.map((tag) => [tag, languageNames.of(tag) ?? tag]).sort((a, b) => a[1].localeCompare(b[1]));
@@ -35,7 +35,7 @@ export function previewScreen(context, room) {
   };
   const show = () => {
     const choices = { status: lists.status.value, language: lists.language.value, page: lists.page.value };
-    keepInAddress({ ...choices, screen: lists.screen.value });
+    keepInURL({ ...choices, screen: lists.screen.value });
     const src = roomPath(room, `/preview?${new URLSearchParams(choices)}`);
     // The empty sandbox gives a custom page no script and no origin. A new frame adds nothing to the Back button.
     redraw(device, src, () => [h("iframe", { sandbox: true, title: "The waiting page", src })]);
@@ -43,7 +43,7 @@ export function previewScreen(context, room) {
   };
 
   lists.status.value = "waiting";
-  const kept = choicesInAddress();
+  const kept = choicesInURL();
   for (const [name, list] of Object.entries(lists)) choose(list, kept.get(name));
   let offered = "";
   repeat(context.signal, FOLLOW_MS, async () => {
@@ -62,7 +62,7 @@ export function previewScreen(context, room) {
   const resized = new ResizeObserver(() => requestAnimationFrame(resize));
   resized.observe(stage);
   context.signal.addEventListener("abort", () => resized.disconnect());
-  return h(
+  const element = h(
     "section",
     { class: "card" },
     h(
@@ -76,4 +76,5 @@ export function previewScreen(context, room) {
     stage,
     h("p", { class: "soft" }, "The figures are made up, the page's scripts do not run, and nobody joins the line."),
   );
+  return { element };
 }

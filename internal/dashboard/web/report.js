@@ -1,6 +1,6 @@
 // Opens or downloads the report on a span of time.
 
-import { choicesInAddress, keepInAddress } from "./address.js";
+import { choicesInURL, keepInURL } from "./fragment.js";
 import { roomPath, send } from "./api.js";
 import { timePicker } from "./control.js";
 import { button, h, labelled, messageOf, saveFile } from "./dom.js";
@@ -8,12 +8,12 @@ import { button, h, labelled, messageOf, saveFile } from "./dom.js";
 const DAY_MS = 86_400_000;
 const REPORT_LIMIT_MS = 60_000;
 
-/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+/** @type {(context: import("./api.js").Context, room: string) => import("./room.js").Screen} */
 export function reportScreen(context, room) {
   const from = timePicker({ name: "from", required: true });
   const to = timePicker({ name: "to" });
   const problem = h("p", { class: "problem", role: "alert" });
-  const kept = choicesInAddress();
+  const kept = choicesInURL();
   from.set(kept.get("from") ?? "");
   to.set(kept.get("to") ?? "");
   if (!from.get()) {
@@ -47,9 +47,9 @@ export function reportScreen(context, room) {
       problem.textContent = messageOf(error);
     }
   };
-  return h(
+  const element = h(
     "section",
-    { class: "card", oninput: () => context.signal.aborted || keepInAddress({ from: from.get(), to: to.get() }) },
+    { class: "card", oninput: () => context.signal.aborted || keepInURL({ from: from.get(), to: to.get() }) },
     h(
       "p",
       { class: "soft" },
@@ -64,4 +64,5 @@ export function reportScreen(context, room) {
       ...["HTML", "CSV", "JSON"].map((format) => button(`Download ${format}`, () => download(format.toLowerCase()))),
     ),
   );
+  return { element };
 }

@@ -1,5 +1,6 @@
 // The frame around one room's screens.
 
+import { addressesScreen } from "./addresses.js";
 import { drawBadges } from "./badges.js";
 import { h, redraw } from "./dom.js";
 import { number } from "./format.js";
@@ -11,8 +12,11 @@ import { settingsScreen } from "./settings.js";
 import { tableScreen } from "./table.js";
 import { warnings } from "./warnings.js";
 
+/** @typedef {{element: HTMLElement, follow?: (status: import("./api.js").Status) => void}} Screen */
+
 /** The tabs after the tables. */
-const SCREENS = [
+export const SCREENS = [
+  { tab: "addresses", label: "Addresses", make: addressesScreen },
   { tab: "settings", label: "Settings", make: settingsScreen },
   { tab: "schedule", label: "Schedule", make: scheduleScreen },
   { tab: "passes", label: "Passes", make: passesScreen },
@@ -22,10 +26,10 @@ const SCREENS = [
 
 /** @type {(context: import("./api.js").Context, name: string, tab: string) => import("./api.js").View} */
 export function roomScreen(context, name, tab) {
-  const screen = SCREENS.find((each) => each.tab === tab);
-  const tableName = tab === "queue" ? tab : "inside";
-  const table = screen ? undefined : tableScreen(context, name, tableName);
-  const current = screen?.tab ?? tableName;
+  const chosen = SCREENS.find((each) => each.tab === tab);
+  const table = tab === "queue" ? tab : "inside";
+  const screen = chosen?.make(context, name) ?? tableScreen(context, name, table);
+  const current = chosen?.tab ?? table;
   const state = h("span", { class: "row" });
   const alerts = h("div", { class: "warnings", role: "status" });
   const tabs = h("nav", { class: "tabs", "aria-label": name });
@@ -43,7 +47,7 @@ export function roomScreen(context, name, tab) {
     ),
     alerts,
     tabs,
-    screen?.make(context, name) ?? table?.element,
+    screen.element,
   );
 
   /** @type {(to: string, ...label: import("./dom.js").Child[]) => HTMLElement} */
@@ -58,7 +62,7 @@ export function roomScreen(context, name, tab) {
       if (rehearsing && current === "queue") return location.replace(`#/${name}/inside`);
       counts.inside.textContent = number(status.population ?? status.active);
       counts.queue.textContent = number(status.waiting);
-      table?.follow(status);
+      screen.follow?.(status);
       drawBadges(state, status);
       redraw(alerts, warnings(status), () => warnings(status).map((text) => h("p", {}, text)));
       redraw(tabs, rehearsing, () => [

@@ -11,7 +11,7 @@ import { FOLLOW_MS, inWords } from "./steps.js";
 /** @typedef {import("./steps.js").Step} Step */
 /** @typedef {import("./steps.js").Schedule} Schedule */
 
-/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+/** @type {(context: import("./api.js").Context, room: string) => import("./room.js").Screen} */
 export function scheduleScreen(context, room) {
   const { editor, form, max_steps: maxSteps } = context.session;
   const path = roomPath(room, "/schedule");
@@ -102,5 +102,5 @@ export function scheduleScreen(context, room) {
     const schedule = await call(path).catch(() => null); // the page's banner reports an outage
     if (schedule && before === changes) show(schedule);
   });
-  return element;
+  return { element };
 }

@@ -20,7 +20,7 @@ import { describeUses } from "./uses.js";
 
 const FOLLOW_MS = 4000;
 
-/** @type {(context: import("./api.js").Context, room: string) => HTMLElement} */
+/** @type {(context: import("./api.js").Context, room: string) => import("./room.js").Screen} */
 export function settingsScreen(context, room) {
   const { user, editor, form: options } = context.session;
   const path = roomPath(room, "/settings");
@@ -151,5 +151,5 @@ export function settingsScreen(context, room) {
   );
   for (const field of fields) field.element.hidden = true;
   repeat(context.signal, FOLLOW_MS, follow);
-  return h("div", { class: "split" }, form, uses);
+  return { element: h("div", { class: "split" }, form, uses) };
 }

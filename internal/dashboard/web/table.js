@@ -1,6 +1,6 @@
 // The screen of one table: search, paging, selection and removal around the grid.
 
-import { choicesInAddress, choose, keepInAddress } from "./address.js";
+import { choicesInURL, choose, keepInURL } from "./fragment.js";
 import { call, Refusal, repeat, roomPath } from "./api.js";
 import { chooseColumns, COLUMNS, KEYS, loadLayout } from "./columns.js";
 import { button, checkable, h, labelled, messageOf, select } from "./dom.js";
@@ -23,7 +23,7 @@ const MOST_ROWS = 250_000;
 
 /**
  * @type {(context: import("./api.js").Context, room: string, table: import("./columns.js").TableName) =>
- *   {element: HTMLElement, follow: (status: import("./api.js").Status) => void}}
+ *   import("./room.js").Screen}
  */
 export function tableScreen(context, room, table) {
   const { user, editor } = context.session;
@@ -32,7 +32,7 @@ export function tableScreen(context, room, table) {
   /** @type {Row[]} */
   let rows = [];
   let layout = loadLayout(user, table);
-  const kept = choicesInAddress();
+  const kept = choicesInURL();
   let offset = Math.max(0, parseInt(kept.get("offset") ?? "") || 0);
   let isRehearsal = false;
   let storeDown = false;
@@ -51,7 +51,7 @@ export function tableScreen(context, room, table) {
   /** @returns {Promise<void>} */
   const load = async () => {
     if (context.signal.aborted) return;
-    keepInAddress({
+    keepInURL({
       q: text.value,
       column: column.value,
       regexp: isRegexp.checked ? "on" : "",
