@@ -69,8 +69,8 @@ func (c *call) serve(path string) error {
 		c.w.Header().Set("Allow", strings.Join(allowed, ", "))
 		return fail(http.StatusMethodNotAllowed, "%s is not allowed here: want %s", method, strings.Join(allowed, " or "))
 	}
-	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with "+
-		"inside, queue, remove, addresses, gate, clear, passes, settings, schedule, uses, advice, history, report or preview", path)
+	return fail(http.StatusNotFound, "no route %.200q: want rooms, or rooms/{room} alone or with inside, queue, remove, "+
+		"addresses, gate, clear, passes, settings, schedule, uses, advice, history, report or preview", path)
 }
 
 func (r *route) matches(segments []string) bool {

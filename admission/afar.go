@@ -68,12 +68,13 @@ func (a Afar) Guess(now Time, req *Request, others Outcome) Verdict {
 	}
 
 	verdict := Verdict{Outcome: a.Rules.applyGate(Waiting, now), Blind: true}
-	if a.Rules.Gate == GateReleased {
+	switch {
+	case a.Rules.Gate == GateReleased:
 		verdict.Outcome = Admitted
-	} else if a.Rules.isPresale() && held.Standing != Front && now >= req.Pass.Expires {
+	case a.Rules.isPresale() && held.Standing != Front && now >= req.Pass.Expires:
 		verdict.Outcome = a.Rules.applyGate(InviteOnly, now)
 		return verdict
-	} else if verdict.Outcome == Waiting {
+	case verdict.Outcome == Waiting:
 		verdict.Outcome = others
 	}
 	if req.Purpose == Prefetch || req.Purpose == Anonymous || verdict.Outcome == Closed {

@@ -98,12 +98,12 @@ func TestStepsActOnceAndCatchUpAfterDowntime(t *testing.T) {
 	wantEqual(t, "a change after the steps", s.status("default").Capacity, 3)
 
 	for step, cause := range map[string]string{
-		`{"at":"2099-01-01T10:00","gate":"closed"}`:                 "no zone",
-		`{"at":"2099-01-01T10:00Z"}`:                                "changes nothing",
-		`{"at":"2099-01-01T10:00Z","gate":"shut"}`:                  "want normal",
-		`{"at":"2099-01-01T10:00Z","settings":{"capacity":0}}`:      "step 2: capacity",
-		`{"at":"2099-01-01T10:00Z","settings":{"secret":"x"}}`:      "not a live option",
-		`{"at":"2099-01-01T10:00Z","settings":{"refresh":"60s"}}`:   "turn_validity",
+		`{"at":"2099-01-01T10:00","gate":"closed"}`:                                                         "no zone",
+		`{"at":"2099-01-01T10:00Z"}`:                                                                        "changes nothing",
+		`{"at":"2099-01-01T10:00Z","gate":"shut"}`:                                                          "want normal",
+		`{"at":"2099-01-01T10:00Z","settings":{"capacity":0}}`:                                              "step 2: capacity",
+		`{"at":"2099-01-01T10:00Z","settings":{"secret":"x"}}`:                                              "not a live option",
+		`{"at":"2099-01-01T10:00Z","settings":{"refresh":"60s"}}`:                                           "turn_validity",
 		strings.Repeat(stepIn(time.Hour, `"gate":"closed"`)+",", 99) + stepIn(time.Hour, `"gate":"closed"`): "at most 100",
 	} {
 		wantContains(t, s.schedule(`{"at":"2098-01-01T10:00Z","settings":{"turn_validity":"30s"}}`, step).wantStatus(http.StatusBadRequest).text, cause)
@@ -215,6 +215,8 @@ func TestGuardRailsWarnAndADryRunChangesNothing(t *testing.T) {
 	wantEqual(t, "what changed", s.overridden()+s.labels()+s.status("default").Gate, "[][]normal")
 	wantContains(t, s.change(http.MethodPost, "/passes", `{"url":"https://shop.example.com/sale?x=a b"}`).text, "x=a%20b")
 	wantContains(t, s.cli(0, "set mode=monitor"), "Warning: with mode monitor")
+	s.schedule(`{"at":"2099-01-01T10:00Z","settings":{"mode":"active"}}`)
+	wantContains(t, s.change(http.MethodPost, "/passes", `{}`).text, "expire before the opening at 2099-01-01T10:00:00Z")
 	wantContains(t, s.cli(0, "pause"), "Warning: the gate holds nobody")
 	wantContains(t, s.cli(0, "set opens_at=2099-05-17 10:00+02:00"), "2099-05-17T10:00:00+02:00")
 }

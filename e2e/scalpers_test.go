@@ -32,6 +32,7 @@ func TestAccountHasOnePlaceInAnyNumberOfBrowsers(t *testing.T) {
 	wantEqual(t, "the next account's poll in that browser", shared.get("/", asPoll).answer().Position, 2)
 	phone.waitsAt(1, "X-User: bob")
 	s.wantCounts(1, 0, 2)
+	wantEqual(t, "arrivals", s.report("").Arrivals, 3)
 
 	bobsKey := "Waiting-Room-Key: " + decode[struct{ Key string }](laptop.get("/", asPoll)).Key
 	wantEqual(t, "with another account's key", shared.get("/", asPoll, bobsKey).answer().Position, 2)
@@ -47,6 +48,22 @@ func TestAccountHasOnePlaceInAnyNumberOfBrowsers(t *testing.T) {
 	for _, name := range []string{`"ada"`, "bob", "cyd"} {
 		wantEqual(t, name+" in the log or a table", strings.Contains(s.log.String()+s.admin(http.MethodGet, "/default/queue").text, name), false)
 	}
+}
+
+func TestAccountsKeepTheirRowsThroughARotation(t *testing.T) {
+	const oldKey, newKey = " the-former-secret-of-enough-length-000", " the-present-secret-of-enough-length-00"
+	s := serve(t, site(oneSeat+byHeader+"; secret"+oldKey))
+	ada, bob := s.client("X-User: ada"), s.client("X-User: bob")
+	for _, secrets := range []string{oldKey, newKey + oldKey, newKey} {
+		s.reload(site(oneSeat + byHeader + "; secret" + secrets))
+		ada.enters()
+		bob.waitsAt(1)
+		s.wantCounts(1, 0, 1)
+	}
+	s.client().get("/").wantHeader("Waiting-Room", "sign_in")
+	s.reload(site(oneSeat + "; identity {http.auth.user.id}"))
+	s.client().get("/").wantHeader("Waiting-Room", "sign_in")
+	wantEqual(t, "warnings about the order, which the last config got wrong", s.logged("identity is empty"), 1)
 }
 
 func TestAccountDrawsOnceForAnOpening(t *testing.T) {

@@ -8,11 +8,16 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-// accountMark ends an account's identity. The twelve bytes before it are a keyed hash of the account's name.
+// An account's identity is ten bytes of a keyed hash of its name, two that stand for the secret, and this mark.
 var accountMark = [4]byte{0xac, 0xc0, 0x57, 0x01}
 
 // IsAccount reports whether an identity is an account's.
 func IsAccount(id admission.ID) bool { return [4]byte(id[12:]) == accountMark }
+
+// CanTellAccount reports whether an identity is an account's under one of the secrets, so that Account can say whose.
+func (s *Signer) CanTellAccount(id admission.ID) bool {
+	return IsAccount(id) && slices.Contains(s.secretTags, [2]byte(id[10:12]))
+}
 
 // Account returns the identity of the account with that name.
 // If held is that account's under a former secret, it is kept, so that a rotation costs no seat.
@@ -21,8 +26,9 @@ func (s *Signer) Account(name string, held admission.ID) admission.ID {
 	defer s.scratch.Put(work)
 	work.message = append(work.message[:0], name...)
 	var id admission.ID
-	for _, mac := range slices.Backward(work.accounts) {
+	for i, mac := range slices.Backward(work.accounts) {
 		id = admission.ID(work.signWith(mac))
+		copy(id[10:], s.secretTags[i][:])
 		copy(id[12:], accountMark[:])
 		if id == held {
 			break

@@ -11,11 +11,14 @@ import (
 func TestAccountsIdentityIsFixedAndOutlastsARotation(t *testing.T) {
 	old, rotated := NewSigner("shop", BindAddress, "old"), NewSigner("shop", BindAddress, "new", "old")
 	ada := old.Account("ada", admission.ID{})
-	if ada.String() != "3c22ca4577b1299d0530c295acc05701" || !IsAccount(ada) || IsAccount(admission.NewIdentity()) {
+	if ada.String() != "3c22ca4577b1299d0530f329acc05701" || !IsAccount(ada) || IsAccount(admission.NewIdentity()) {
 		t.Errorf("got %v", ada)
 	}
 	if rotated.Account("ada", ada) != ada || rotated.Account("bob", ada) == ada || rotated.Account("ada", admission.ID{}) == ada {
 		t.Error("only the holder keeps the former identity")
+	}
+	if !rotated.CanTellAccount(ada) || NewSigner("shop", BindAddress, "new").CanTellAccount(ada) {
+		t.Error("it can be told whose an identity is just as long as its secret is there")
 	}
 }
 

@@ -17,10 +17,11 @@ import (
 
 // Signer writes and reads the tickets of one room. It is safe for concurrent use.
 type Signer struct {
-	bind      Bind
-	passKeys  [][]byte // one per secret
-	addresses cipher.Block
-	scratch   sync.Pool
+	bind       Bind
+	passKeys   [][]byte  // one per secret
+	secretTags [][2]byte // likewise
+	addresses  cipher.Block
+	scratch    sync.Pool
 	// keys signs the keys to places.
 	keys *Signer
 }
@@ -44,14 +45,16 @@ func NewSigner(room string, bind Bind, secret string, former ...string) *Signer 
 
 func newSigner(room, purpose string, bind Bind, secrets []string) *Signer {
 	var keys, passKeys, accountKeys [][]byte
+	var tags [][2]byte
 	for _, secret := range secrets {
 		keys = append(keys, deriveKey(secret, purpose, room))
 		passKeys = append(passKeys, deriveKey(secret, "pass", room))
 		accountKeys = append(accountKeys, deriveKey(secret, "account", room))
+		tags = append(tags, [2]byte(deriveKey(secret, "tag", room)))
 	}
 	pseudonymKey, drawKey := deriveKey(secrets[0], "pseudonym", room), deriveKey(secrets[0], "draw", room)
 	addresses, _ := aes.NewCipher(deriveKey(secrets[0], "address", room)) // the key has a valid length
-	return &Signer{bind: bind, passKeys: passKeys, addresses: addresses, scratch: sync.Pool{New: func() any {
+	return &Signer{bind: bind, passKeys: passKeys, secretTags: tags, addresses: addresses, scratch: sync.Pool{New: func() any {
 		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey), lots: hmac.New(sha256.New, drawKey)}
 		for i, key := range keys {
 			s.macs = append(s.macs, hmac.New(sha256.New, key))

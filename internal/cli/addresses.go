@@ -25,15 +25,19 @@ func addressesCommand() *cobra.Command {
 			fmt.Fprintf(in.OutOrStdout(), "Removed %d.\n", reply.Removed)
 		})
 	})
-	cmd.Flags().StringVar(&back, "send-back", "", "Make this group's waiters join again, at the back of the line or the draw")
+	cmd.Flags().StringVar(&back, "send-back", "", "Send this group's waiters to the back of the line or the draw")
 	cmd.Flags().StringVar(&revoke, "revoke", "", "The same, and end its stays too")
 	cmd.MarkFlagsMutuallyExclusive("send-back", "revoke")
 	return cmd
 }
 
 func (in *invocation) printAddresses(status observe.Status) {
+	if status.Addresses == nil {
+		fmt.Fprintln(in.OutOrStdout(), "Addresses are counted only while the mode is active.")
+		return
+	}
 	rows := [][]any{{"GROUP", "SEATS AND PLACES", "SHARE"}}
-	for _, a := range cmp.Or(status.Addresses, new(observe.Addresses)).Busiest {
+	for _, a := range status.Addresses.Busiest {
 		rows = append(rows, []any{a.Group, a.Rows, fmt.Sprintf("%.1f%%", 100*a.Share)})
 	}
 	in.printTable(rows...)

@@ -1,6 +1,6 @@
 // Package connections keeps waiters' connections from using up the process's descriptors and memory.
 //
-// A waiter's row takes 141 bytes, but an idle TLS connection takes hundreds of times that. So only a budget of
+// A waiter's row takes under 160 bytes, but an idle TLS connection takes hundreds of times that. So only a budget of
 // them stay open, for those nearest their turn, who ask most often. The others are closed after each answer.
 package connections
 

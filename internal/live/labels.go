@@ -30,7 +30,7 @@ type Label struct {
 // AddPasses counts new passes under a name, and returns the tag for them.
 func (c *Control) AddPasses(by, name string, added Label) (tag uint32, warning string, err error) {
 	newTag := rand.Uint32()
-	what := fmt.Sprintf("%d passes made with the label %q", added.Made, name)
+	what := fmt.Sprintf("passes made with the label %q: %d", name, added.Made)
 	warning, err = c.make(what, by, func(_ settings.Given, record *Record) error {
 		labels := record.labelsAt(c.nowLocked())
 		label, known := labels[name]
@@ -65,7 +65,8 @@ var ErrNoLabel = Refuse("no passes have that label")
 
 // WithdrawPasses makes all the passes of a label worthless.
 func (c *Control) WithdrawPasses(by, name string) (warning string, err error) {
-	return c.make(fmt.Sprintf("the passes with the label %q withdrawn", name), by, func(_ settings.Given, record *Record) error {
+	what := fmt.Sprintf("the passes with the label %q withdrawn", name)
+	return c.make(what, by, func(_ settings.Given, record *Record) error {
 		now := c.nowLocked()
 		labels := record.labelsAt(now)
 		label, known := labels[name]

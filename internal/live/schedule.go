@@ -48,7 +48,7 @@ func (r *Record) pendingSteps(setup *Setup) []settings.Step {
 	return steps
 }
 
-// take makes a step's changes. The gate moves even if the settings do not go with the others, since a close must not fail.
+// take makes a step's changes. The gate moves even if its settings are refused, since a close must not fail.
 func (r *Record) take(config settings.Given, step *settings.Step) (err error) {
 	options := maps.Clone(step.Settings)
 	if step.Gate != "" {
@@ -68,7 +68,7 @@ func (r *Record) take(config settings.Given, step *settings.Step) (err error) {
 // SetSchedule checks the steps as a whole, and puts them in place of the schedule. Nil returns to the config's.
 func (c *Control) SetSchedule(by string, steps []settings.Step) (warning string, err error) {
 	var warnings []string
-	warning, err = c.make("schedule changed", by, func(config settings.Given, record *Record) (err error) {
+	warning, err = c.make(describeSchedule(steps), by, func(config settings.Given, record *Record) (err error) {
 		next := *record
 		next.Sale.Schedule = nil
 		if steps != nil {
@@ -85,7 +85,37 @@ func (c *Control) SetSchedule(by string, steps []settings.Step) (warning string,
 	return Sentences(append(warnings, warning)...), err
 }
 
-// PublicStart returns when the schedule ends a presale and when the public can then enter. Both are zero if it does not.
+func describeSchedule(steps []settings.Step) string {
+	switch {
+	case steps == nil:
+		return "schedule changed to the config's"
+	case len(steps) == 0:
+		return "schedule emptied"
+	}
+	last := steps[len(steps)-1].At.Format(time.RFC3339)
+	return fmt.Sprintf("schedule changed, to end with step %d at %s", len(steps), last)
+}
+
+// NextEntry returns when, by the schedule, the room is next active and open. It is zero if that is not planned.
+func (r Record) NextEntry(config settings.Given, configured []settings.Step, from admission.Time) admission.Time {
+	for steps := r.pendingSteps(&Setup{Config: config, Schedule: configured}); ; steps = steps[1:] {
+		rules := InForce(config, r, nil, from)
+		if rules.IsEarly(from) {
+			from = rules.OpensAt
+		}
+		isOpen := rules.Mode == settings.Active && rules.Gate != admission.GateClosed
+		switch {
+		case isOpen && (len(steps) == 0 || from < timeOf(&steps[0])):
+			return from
+		case len(steps) == 0:
+			return 0
+		}
+		_ = r.take(config, &steps[0]) // it will fail in the same way then
+		from = timeOf(&steps[0])
+	}
+}
+
+// PublicStart returns when the schedule ends a presale and when the public can then enter, or else zeros.
 func (r Record) PublicStart(config settings.Given, configured []settings.Step) (queues, enters admission.Time) {
 	for _, step := range r.pendingSteps(&Setup{Config: config, Schedule: configured}) {
 		_ = r.take(config, &step) // it will fail in the same way then

@@ -94,7 +94,8 @@ func (a *alerts) checkBackend(r *Reading) {
 	}
 	data := map[string]any{"failed_share": b.FailedShare, "slow_share": b.SlowShare, "latency_ms": b.LatencyMS}
 	if b.Unwell {
-		r.Log.Warn("the backend is unwell", zap.Float64("failed_share", b.FailedShare), zap.Float64("slow_share", b.SlowShare))
+		r.Log.Warn("the backend is unwell",
+			zap.Float64("failed_share", b.FailedShare), zap.Float64("slow_share", b.SlowShare))
 		a.announce(r, "waiting_room_backend_unwell", data, fmt.Sprintf(
 			"the backend is unwell: %.0f%% of its responses fail, and %.0f%% are slow.", 100*b.FailedShare, 100*b.SlowShare))
 	} else {

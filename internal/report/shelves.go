@@ -155,7 +155,8 @@ func (l *Ledger) saveHour(shelves *Shelves, own *ownHour) error {
 }
 
 func sendTo(store Store, h hour) error {
-	return store.SaveHistory(h.Start.Format(hourInKeys), h.Run, format.Encode(h), time.Until(h.Start.Add(Retention+time.Hour)))
+	life := time.Until(h.Start.Add(Retention + time.Hour))
+	return store.SaveHistory(h.Start.Format(hourInKeys), h.Run, format.Encode(h), life)
 }
 
 // restock gives a store that is new to this process all that its storage has.

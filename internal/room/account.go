@@ -39,26 +39,26 @@ func (t template) fill(visitor *Visitor) string {
 }
 
 // identifyAccount keeps only the credentials that go with the request's account. It reports false if that leaves none.
-func (r *Room) identifyAccount(s *state, visitor *Visitor, who *credentials) bool {
+func (s *state) identifyAccount(visitor *Visitor, who *credentials) bool {
 	held, now := &who.ticket.Claim, s.now()
 	name := strings.TrimSpace(s.identity.fill(visitor))
-	// A ticket from before the option was set is good for its row, and for no other after that.
+	// A ticket from before the option was set, or the secret was replaced, is good for its row and for no other.
 	isStillGood := held.HadRow && held.Issued > s.ClearedAt && now < max(held.SeatUntil, held.PlaceUntil)
 	var account admission.ID
 	switch {
-	case who.hasTicket && !ticket.IsAccount(held.ID) && isStillGood:
+	case who.hasTicket && isStillGood && !s.signer.CanTellAccount(held.ID):
 		who.key, who.keyLoss = nil, ""
 		return true
 	case name != "":
 		account = s.signer.Account(name, held.ID)
-		r.noteIdentity(s, true)
+		s.noteIdentity(true)
 	case who.hasTicket && ticket.IsAccount(held.ID):
 		account = held.ID
 	case who.key != nil && who.keyLoss == "" && ticket.IsAccount(who.key.Claim.ID):
 		account = who.key.Claim.ID
 	default:
 		if visitor.Purpose == admission.Browse {
-			r.noteIdentity(s, false)
+			s.noteIdentity(false)
 		}
 		return false
 	}
@@ -77,9 +77,9 @@ func (r *Room) identifyAccount(s *state, visitor *Visitor, who *credentials) boo
 	return true
 }
 
-// noteIdentity warns once, unless a request has had an identity first.
-func (r *Room) noteIdentity(s *state, found bool) {
-	r.firstIdentity.Do(func() {
+// noteIdentity warns once for each load of the config, unless a request has had an identity first.
+func (s *state) noteIdentity(found bool) {
+	s.firstIdentity.Do(func() {
 		if !found {
 			s.host.Log.Warn("identity is empty, and no request has had one yet. If this visitor was signed in, the room "+
 				"runs before authentication, as it does by default: put both in a route block, authentication first",

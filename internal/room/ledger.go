@@ -48,6 +48,10 @@ func (r *Room) recordVerdict(s *state, who *credentials, verdict *admission.Verd
 	switch {
 	case reclaims && claim.Issued.Sub(who.key.Claim.Issued) >= s.AbandonAfter:
 		r.ledger.Count(claim.Issued, report.Counts{CameBack: 1})
+	case who.isNew && !reclaims: // an account's further browsers find the row that it has
+		if claim.Joined == held.Joined && (verdict.Entered || verdict.Outcome != admission.Admitted) {
+			r.ledger.Arrived(verdict)
+		}
 	case !reclaims && (claim.Joined != held.Joined || hadFirstTicket):
 		r.ledger.Arrived(verdict)
 	}

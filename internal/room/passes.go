@@ -63,8 +63,10 @@ func (r *Room) MakePasses(control *live.Control, by string, batch Batch) (
 	if label.Tag, warning, err = control.AddPasses(by, cmp.Or(name, "unlabelled"), added); err != nil {
 		return nil, expires, "", err
 	}
-	if until < s.OpensAt && !batch.Staff {
-		warning = live.Sentences("these passes expire before opens_at; give a longer ttl", warning)
+	opening := max(s.OpensAt, s.record.NextEntry(s.config.Given, s.config.Schedule, s.now()))
+	if until < opening && !batch.Staff {
+		at := opening.UTC().Format(time.RFC3339)
+		warning = live.Sentences("these passes expire before the opening at "+at+"; give a longer ttl", warning)
 	}
 	for control == r.Live && len(passes) < batch.Count {
 		passes = append(passes, s.signer.SignPass(label.NewPass(until)))

@@ -244,7 +244,7 @@ func TestMessageEndsWithItsGate(t *testing.T) {
 
 func TestSleeperKeepsAPassButOnePassNeverMakesTwoPlaces(t *testing.T) {
 	withLine(t, "", func(p *phone, sleep func(time.Duration)) {
-		passes, _, _, _ := p.room.MakePasses(p.room.Live, "a test", Batch{Count: 1, Life: 24*time.Hour})
+		passes, _, _, _ := p.room.MakePasses(p.room.Live, "a test", Batch{Count: 1, Life: 24 * time.Hour})
 		p.pass = passes[0]
 		p.polls(1, "")
 		for p.network = range 2 {

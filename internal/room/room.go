@@ -54,12 +54,10 @@ type Room struct {
 	runner   tables.Runner
 	ledger   *report.Ledger
 	counted  counted
-	// firstIdentity is done at the first request that has an account, or should have had one.
-	firstIdentity sync.Once
-	uses          passUses
-	sleep         sleep.Meter
-	driver        *autopilot.Driver
-	keeper        *restart.Keeper // nil until the room has started
+	uses     passUses
+	sleep    sleep.Meter
+	driver   *autopilot.Driver
+	keeper   *restart.Keeper // nil until the room has started
 	// lineLength is that of the last second. It paces the waiters whom the tables cannot be asked about.
 	lineLength atomic.Int64
 

@@ -2,6 +2,7 @@ package room
 
 import (
 	"cmp"
+	"sync"
 
 	"go.uber.org/zap"
 
@@ -25,6 +26,8 @@ type load struct {
 	host    Host
 	secrets []string      // the first signs
 	link    *cluster.Link // nil without a store
+	// firstIdentity is done at the first request that has an account, or should have had one.
+	firstIdentity sync.Once
 }
 
 // state is all that a request needs. It is replaced whole, so that a request sees one config throughout.

@@ -61,7 +61,7 @@ func (r *Room) identify(s *state, visitor *Visitor) (who credentials) {
 		who.pass = who.ticket.Pass
 	}
 	who.key, who.keyLoss = s.readKey(visitor.Key)
-	if s.Identity != "" && !r.identifyAccount(s, visitor, &who) {
+	if s.Identity != "" && !s.identifyAccount(visitor, &who) {
 		return credentials{mustSignIn: true}
 	}
 	return who

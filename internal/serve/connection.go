@@ -10,7 +10,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 )
 
-// budgetConnection has the connection of a visitor who is not admitted closed after the answer, if it is past the budget.
+// budgetConnection has a waiter's connection closed after the answer, if it is past the budget.
 func (v *visit) budgetConnection(out http.Header, decision *room.Decision) {
 	if decision.Outcome == admission.Admitted || v.req.viaTrustedProxy() { // whose connections all visitors share
 		return

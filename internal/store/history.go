@@ -11,7 +11,8 @@ import (
 
 // SaveHistory stores one process's record of an hour.
 func (n *Node) SaveHistory(at admission.Time, hour, run string, record []byte, life time.Duration) error {
-	_, err := n.runForList(at, historyScript, keysOf(n.room, "history:"+hour), run, string(record), fmt.Sprint(int(life.Seconds())))
+	seconds := fmt.Sprint(int(life.Seconds()))
+	_, err := n.runForList(at, historyScript, keysOf(n.room, "history:"+hour), run, string(record), seconds)
 	return err
 }
 
