@@ -88,7 +88,7 @@ func TestDashboardMakesCountsAndWithdrawsPasses(t *testing.T) {
 	c.confirms("expire before the opening", "Cancel")
 	wantContains(t, s.admin(http.MethodGet, "/default/passes").text, `"labels":[]`)
 
-	s.set(`{"opens_at":""}`)
+	s.set(`{"opens_at":"","entry":"passes"}`)
 	c.press("Download")
 	links := strings.Split(strings.TrimSpace(c.downloaded("default-Fan club-passes.txt")), "\n")
 	wantEqual(t, "links", len(links), 10)

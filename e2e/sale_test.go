@@ -91,7 +91,7 @@ func TestStaffLinkPassesEveryGateUncounted(t *testing.T) {
 
 func TestStepsActOnceAndCatchUpAfterDowntime(t *testing.T) {
 	s := serve(t, site(oneSeat+"; at 2020-01-01T10:00Z {; capacity 2; }; at 2020-01-01T09:00Z {; capacity 7; surge 500; }"))
-	wantEqual(t, "the config's steps, in order", fmt.Sprint(s.status("default").Capacity, s.overridden()), "2 [capacity surge]")
+	wantEqual(t, "the config's steps, in order", fmt.Sprint(s.status("default").Capacity, s.overridden()), "2[capacity surge]")
 	s.set(`{"capacity":3}`)
 	s.stop()
 	s.restart()
@@ -226,7 +226,7 @@ func TestPreviewShowsThePageWithoutJoiningTheLine(t *testing.T) {
 	s.writeFile("own.html", "<h1>Ours: %WR_HEADING</h1>")
 	s.start(site(oneSeat + "; message Hello; page own.html"))
 	own := s.admin(http.MethodGet, "/default/preview?status=paused&language=de").wantStatus(http.StatusOK)
-	wantContains(t, own.text, "Ours: Die")
+	wantContains(t, own.text, "Ours: Der Einlass pausiert")
 	wantContains(t, own.Header.Get("Content-Security-Policy"), "sandbox;")
 	wantContains(t, s.admin(http.MethodGet, "/default/preview?page=builtin").text, "You are in line", "Hello", "1,234")
 	s.admin(http.MethodGet, "/default/preview?status=gone").wantStatus(http.StatusBadRequest)

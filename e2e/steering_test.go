@@ -108,7 +108,7 @@ func TestBadChangesNameTheirCauseAndChangeNothing(t *testing.T) {
 		`POST /remove {"ids":["` + id + `",7]}`:                            "has a number",
 		`POST /remove {"ids":["` + id + `"],"revoke":"yes"}`:               "revoke",
 		"DELETE /inside/" + id + "?revoke=yes ":                            "revoke",
-		`PATCH /settings {"opens_at":"2030-05-17T10:00:00"}`:               "such as 2030-05-17T10:00:00+02:00",
+		`PATCH /settings {"opens_at":"2030-05-17T10:00:00"}`:               "it has no zone",
 		`POST /passes {"count":0}`:                                         "want 1 to 100000",
 		`POST /passes {"ttl":"24"}`:                                        "with its unit",
 		`POST /passes {"ttl":"-1h"}`:                                       "want 1s to 366d",

@@ -133,3 +133,31 @@ func TestWaitGoesByTheUsualRate(t *testing.T) {
 		t.Errorf("at the ceiling: got %v", got)
 	}
 }
+
+// Insiders who never leave keep the load up, and must not keep a backend that is well from new visitors.
+func TestAdmissionsResumeAmongInsidersWhoStay(t *testing.T) {
+	for name, test := range map[string]struct {
+		trouble        backend.Sample
+		resumesSeconds int
+	}{
+		"an outage": {backend.Sample{Requests: 50, Failed: 50}, 60},
+		"a queue":   {backend.Sample{Requests: 50, Quick: 50, QuickSeconds: 25}, longestWatch + 60},
+	} {
+		var pilot Pilot
+		var health backend.Health
+		run := func(seconds int, s backend.Sample) {
+			for range seconds {
+				s.StaySeconds = s.Quick * pilot.Running * 0.9
+				health.Add(s)
+				pilot.Step(s, &health, time.Second)
+			}
+		}
+		well := backend.Sample{Requests: 50, Quick: 50, QuickSeconds: 5}
+		run(20, well)
+		run(10, test.trouble)
+		stopped := pilot.Rate
+		if run(test.resumesSeconds, well); stopped != 0 || pilot.Rate == 0 {
+			t.Errorf("%s: the rate was %v, and is %v", name, stopped, pilot.Rate)
+		}
+	}
+}

@@ -44,6 +44,8 @@ const (
 	// The first strain comes while the crowd is new, and its later pages may cost more. So the limit
 	// drops to this share of the load, and stays until twice the crowd's mean time inside has passed.
 	newCrowdShare = 0.7
+	// That time need never pass if people stay for long, so there is a limit, in seconds.
+	longestWatch = 480
 	// A backend that is down, and that no insider is trying, gets one visitor in so many seconds.
 	probeEvery = 10
 	// usualRateMemory is the seconds over which the rate is averaged for the estimated wait.
@@ -76,7 +78,7 @@ func (p *Pilot) Step(s backend.Sample, h *backend.Health, maxLatency time.Durati
 	const keep = 0.98
 	p.Early, p.Entries, p.Running = p.Early*keep+s.Early, p.Entries*keep+s.Entries, p.Running+1
 	if h.Down {
-		p.Rate = 0
+		p.Phase, p.Rate = holding, 0 // an outage does not show where the limit is, so there is no crowd to watch
 		if h.Silence > probeEvery {
 			p.Rate = 1.0 / probeEvery
 		}
@@ -111,7 +113,7 @@ func (p *Pilot) moveLimit(h *backend.Health, strain float64) {
 		p.backOff(h, strain)
 	case p.Phase == watching:
 		p.Watched++
-		if p.Watched > max(2*h.MeanStay(), backend.Settling.Seconds()) {
+		if p.Watched > min(max(2*h.MeanStay(), backend.Settling.Seconds()), longestWatch) {
 			p.Phase = holding
 		}
 	case h.Silence < 3 && used > inUse*p.Limit:
