@@ -161,3 +161,17 @@ func TestAdmissionsResumeAmongInsidersWhoStay(t *testing.T) {
 		}
 	}
 }
+
+func TestTurnsDoNotPileUpWhileNobodyComes(t *testing.T) {
+	n := newNodes(1)
+	n.terms.Counts.Called = 30
+	n.run(20, 50, false)
+	n.run(probeEvery+1, 0, false)
+	if got := n.steering(t); got.Rate != noTurns || got.Paused {
+		t.Errorf("in the silence: %+v", got)
+	}
+	n.run(1, 5, false)
+	if got := n.steering(t); got.Rate <= noTurns {
+		t.Errorf("after it: %+v", got)
+	}
+}

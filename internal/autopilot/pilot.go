@@ -30,7 +30,8 @@ const (
 	firstLimit, leastLimit = 4, 1
 	// fastestGrowth is divided by a newcomer's weight: the sooner seats turn into lasting load, the more care it takes.
 	fastestGrowth, slowestGrowth = 0.1, 0.002
-	growthDoublesIn              = 30 // seconds
+	searchingGrowth              = 0.025 // at least, so that a cold start is over in about two minutes
+	growthDoublesIn              = 30    // seconds
 	shrinking                    = 0.005
 	// The limit grows only while so much of it is in use, since a quiet site proves nothing.
 	inUse = 0.7
@@ -143,7 +144,7 @@ func (p *Pilot) adjustGrowth(h *backend.Health, strain float64) {
 	case p.Phase == searching && h.HasLightLoad():
 		p.Growth = fastestGrowth
 	case p.Phase == searching:
-		p.Growth = fastest
+		p.Growth = max(fastest, searchingGrowth)
 	case strain < calm:
 		p.Growth = min(fastest, p.Growth*math.Exp2(1.0/growthDoublesIn))
 	default:

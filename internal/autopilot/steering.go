@@ -57,11 +57,18 @@ func (p *Pilot) Steering(h *backend.Health, t Terms) Steering {
 	switch {
 	case active < t.MinCapacity && !h.Down:
 		s.Capacity = t.MinCapacity
+	case nobodyComes(h, t):
+		s.Rate = noTurns
 	case hasLine || p.Rate == 0 || h.Down: // otherwise a few people who come at once should not have to wait
 		s.Rate = max(p.Rate, noTurns)
 	}
 	s.Reason = p.reason(h, t, &s)
 	return s
+}
+
+// nobodyComes is true in a network outage. Turns that piled up then would all be taken at once.
+func nobodyComes(h *backend.Health, t Terms) bool {
+	return !h.Down && h.Silence > probeEvery && t.Counts.Called > t.MinCapacity
 }
 
 // EffectiveCapacity is the capacity that the steering comes to.
@@ -102,6 +109,8 @@ func (p *Pilot) reason(h *backend.Health, t Terms, s *Steering) string {
 	switch {
 	case h.Down:
 		return fmt.Sprintf("Entry is paused, because the backend fails or takes over %v.", t.MaxLatency)
+	case nobodyComes(h, t):
+		return "Admitting nobody, until some of those who were called have come."
 	case strain > 1 && s.Rate == 0 && s.Capacity == t.MinCapacity:
 		return "Holding at min_capacity, although the backend is under strain."
 	case strain > 1 && failed > slow:

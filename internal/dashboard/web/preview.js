@@ -14,7 +14,7 @@ const languageNames = new Intl.DisplayNames("en", { type: "language" });
 export function previewScreen(context, room) {
   const { statuses, languages } = context.session;
   const named = languages.map((tag) => [tag, languageNames.of(tag) ?? tag]).sort((a, b) => a[1].localeCompare(b[1]));
-  const usual = ["", "The room's default"];
+  const usual = ["", "Default"];
   const lists = {
     status: select(statuses, { name: "status" }),
     language: select([usual, ...named], { name: "language" }),
