@@ -54,14 +54,17 @@ func newSigner(room, purpose string, bind Bind, secrets []string) *Signer {
 	}
 	pseudonymKey, drawKey := deriveKey(secrets[0], "pseudonym", room), deriveKey(secrets[0], "draw", room)
 	addresses, _ := aes.NewCipher(deriveKey(secrets[0], "address", room)) // the key has a valid length
-	return &Signer{bind: bind, passKeys: passKeys, secretTags: tags, addresses: addresses, scratch: sync.Pool{New: func() any {
+	newScratch := func() any {
 		s := &scratch{pseudonyms: hmac.New(sha256.New, pseudonymKey), lots: hmac.New(sha256.New, drawKey)}
 		for i, key := range keys {
 			s.macs = append(s.macs, hmac.New(sha256.New, key))
 			s.accounts = append(s.accounts, hmac.New(sha256.New, accountKeys[i]))
 		}
 		return s
-	}}}
+	}
+	return &Signer{
+		bind: bind, passKeys: passKeys, secretTags: tags, addresses: addresses, scratch: sync.Pool{New: newScratch},
+	}
 }
 
 // deriveKey keeps what is signed for one room or purpose worthless for any other.

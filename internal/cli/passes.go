@@ -19,7 +19,7 @@ func passesCommand() *cobra.Command {
 	cmd := roomCommand(&cobra.Command{
 		Use:   "passes [room]",
 		Short: "Makes passes, each of which puts one visitor at the front of the line; or lists or withdraws them",
-		Example: `  caddy waiting-room passes --count 200 --ttl 7d --label fans --url https://shop.example.com/sale > links.txt
+		Example: `  caddy waiting-room passes --count 200 --ttl 7d --label fans --url https://shop.example.com > links.txt
   caddy waiting-room passes --staff --url https://shop.example.com/sale
   caddy waiting-room passes --list
   caddy waiting-room passes --withdraw fans`,
