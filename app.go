@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/connections"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/placement"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/routes"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/serve"
@@ -227,8 +228,8 @@ func (a *App) suspend() {
 	saving.Wait()
 }
 
-func (a *App) placements() (placements map[*room.Room][]room.Placement, listeners map[*room.Room][]string) {
-	placements, listeners = map[*room.Room][]room.Placement{}, map[*room.Room][]string{}
+func (a *App) placements() (placements map[*room.Room]placement.List, listeners map[*room.Room][]string) {
+	placements, listeners = map[*room.Room]placement.List{}, map[*room.Room][]string{}
 	routes.Walk(a.ctx, func(handler caddyhttp.MiddlewareHandler, way routes.Way) {
 		if h, ok := handler.(*Handler); ok {
 			r := h.serving.Room

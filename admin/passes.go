@@ -11,7 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/passes"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 )
 
@@ -48,16 +48,16 @@ func makePasses(c *call) error {
 	}
 
 	var reply passesReply
-	batch := room.Batch{Count: body.Count, Life: ttl, Label: body.Label, Staff: body.Staff}
+	batch := passes.Batch{Count: body.Count, Life: ttl, Label: body.Label, Staff: body.Staff}
 	if reply.Passes, reply.ExpiresAt, reply.Warning, err = c.room.MakePasses(c.live, c.by, batch); err != nil {
 		return err
 	}
 	if page != nil {
-		if !c.room.Guards(page) {
+		if !c.room.Placements().Guards(page) {
 			reply.Warning = live.Sentences("the room does not seem to guard that url, and a pass does nothing on "+
 				"another page; check its host and path against the room's matcher and bypass", reply.Warning)
 		}
-		query := strings.TrimPrefix(page.RawQuery+"&", "&") + room.PassParameter + "="
+		query := strings.TrimPrefix(page.RawQuery+"&", "&") + passes.Parameter + "="
 		for _, pass := range reply.Passes {
 			page.RawQuery = query + pass
 			reply.Links = append(reply.Links, page.String())
@@ -67,8 +67,8 @@ func makePasses(c *call) error {
 }
 
 type labelsReply struct {
-	Labels  []room.LabelCounts `json:"labels"`
-	Warning string             `json:"warning,omitempty"`
+	Labels  []passes.LabelCounts `json:"labels"`
+	Warning string               `json:"warning,omitempty"`
 }
 
 func listLabels(c *call) error { return c.reply(labelsReply{Labels: c.room.Labels()}) }
@@ -92,7 +92,7 @@ func parseLinkTarget(address string) (*url.URL, error) {
 	// A mail program ends a link at a space.
 	address = strings.ReplaceAll(strings.TrimSpace(address), " ", "%20")
 	page, _ := url.Parse(address) // IsWebURL refuses what does not parse
-	if !settings.IsWebURL(address) || len(address) > maxLinkLength || page.Query().Has(room.PassParameter) {
+	if !settings.IsWebURL(address) || len(address) > maxLinkLength || page.Query().Has(passes.Parameter) {
 		return nil, fail(http.StatusBadRequest, "url %.100q: want a page in the room, "+
 			"such as https://shop.example.com/sale, with no pass and at most %d characters", address, maxLinkLength)
 	}

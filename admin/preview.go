@@ -9,7 +9,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/placement"
 	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
@@ -48,14 +48,14 @@ func (c *call) choosePage() (shown *page.Page, request page.Request, err error) 
 		}
 	}
 	name, names := c.query.Get("page"), []string{"builtin"}
-	for _, placement := range c.room.Placements() {
-		request.Fallback = placement.Fallback
-		i := slices.IndexFunc(placement.Pages, func(rule room.PageRule) bool {
+	for _, each := range c.room.Placements() {
+		request.Fallback = each.Fallback
+		i := slices.IndexFunc(each.Pages, func(rule placement.PageRule) bool {
 			names = append(names, rule.Page)
 			return rule.Page == name || name == "" && rule.Match == ""
 		})
 		if i >= 0 {
-			return placement.Pages[i].Loaded, request, nil
+			return each.Pages[i].Loaded, request, nil
 		}
 		if name == "" || name == "builtin" {
 			return cmp.Or(request.Preferred, request.Fallback).Page(), request, nil

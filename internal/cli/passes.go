@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/passes"
 )
 
 func passesCommand() *cobra.Command {
@@ -55,13 +55,13 @@ func (in *invocation) printPasses(reply struct {
 	lines := reply.Links
 	if lines == nil {
 		lines = reply.Passes
-		in.PrintErrf("Add each to a page's address as ?%s=, or give --url for whole links.\n", room.PassParameter)
+		in.PrintErrf("Add each to a page's address as ?%s=, or give --url for whole links.\n", passes.Parameter)
 	}
 	fmt.Fprintln(in.OutOrStdout(), strings.Join(lines, "\n"))
 	in.PrintErrln("Valid until", reply.ExpiresAt.Format(time.RFC3339))
 }
 
-func (in *invocation) printLabels(reply struct{ Labels []room.LabelCounts }) {
+func (in *invocation) printLabels(reply struct{ Labels []passes.LabelCounts }) {
 	rows := [][]any{{"LABEL", "STAFF", "MADE", "USED", "VALID UNTIL"}}
 	for _, l := range reply.Labels {
 		rows = append(rows, []any{l.Label, l.Staff, l.Made, l.Used, l.ExpiresAt.Format(time.RFC3339)})

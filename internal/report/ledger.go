@@ -30,6 +30,9 @@ type Ledger struct {
 	// In estimates, Since is when the wait was estimated, and At when to forget that.
 	estimates table.Table[time.Duration]
 
+	catchingUp sync.Mutex
+	counted    Totals
+
 	saving sync.Mutex
 	keeping
 }
@@ -59,6 +62,22 @@ func (l *Ledger) Count(now admission.Time, counts Counts) {
 	if counts != (Counts{}) {
 		l.edit(now, func(m *Minute) { m.Counts.add(counts) })
 	}
+}
+
+// Totals are counts that others keep, and that only grow.
+type Totals struct{ Abandoned, Responses, Errors uint64 }
+
+// CatchUp counts what the totals have grown by. It reads them itself, so that callers cannot overtake each other.
+func (l *Ledger) CatchUp(now admission.Time, read func() Totals) {
+	l.catchingUp.Lock()
+	defer l.catchingUp.Unlock()
+	was := l.counted
+	l.counted = read()
+	l.Count(now, Counts{
+		Abandoned: int(l.counted.Abandoned - was.Abandoned),
+		Responses: int(l.counted.Responses - was.Responses),
+		Errors:    int(l.counted.Errors - was.Errors),
+	})
 }
 
 // CountPass notes one that was used.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -67,22 +66,12 @@ func (r *Room) recordVerdict(s *state, who *credentials, verdict *admission.Verd
 	}
 }
 
-// counted is how far the room's running totals are in the ledger.
-type counted struct {
-	mu                           sync.Mutex
-	abandoned, responses, errors uint64
-}
-
 func (r *Room) recordTotals(now admission.Time) {
-	c := &r.counted
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	abandoned := r.runner.Totals().Abandoned
-	responses, errors := r.observer.Responses()
-	r.ledger.Count(now, report.Counts{
-		Abandoned: int(abandoned - c.abandoned), Responses: int(responses - c.responses), Errors: int(errors - c.errors),
+	r.ledger.CatchUp(now, func() (totals report.Totals) {
+		totals.Responses, totals.Errors = r.observer.Responses()
+		totals.Abandoned = r.runner.Totals().Abandoned
+		return totals
 	})
-	c.abandoned, c.responses, c.errors = abandoned, responses, errors
 	r.ledger.NoteEndings(now, r.runner.Endings())
 }
 

@@ -62,7 +62,7 @@ func (s *state) reclaiming(visitor *Visitor, who *credentials) *credentials {
 	if !isRelative {
 		claim.ID = admission.Relative(key.ID, s.signer.Pseudonym("", visitor.Client))
 	}
-	if as.pass.Expires == 0 && !s.isWithdrawn(who.key.Pass) {
+	if as.pass.Expires == 0 && !s.passes().IsWithdrawn(who.key.Pass) {
 		as.pass = who.key.Pass
 	}
 	// The pass of an abandoned place is good again, and may have been used since. So it has to be spent anew.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/passes"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
@@ -206,11 +207,11 @@ func TestReclaimedPlaceKeepsItsNumberInTheDrawAndProgressBeginsAtTheOpening(t *t
 
 func TestPassIsFoundAmongPunctuation(t *testing.T) {
 	withLine(t, "", func(p *phone, _ func(time.Duration)) {
-		passes, _, _, _ := p.room.MakePasses(p.room.Live, "a test", Batch{Count: 1, Life: time.Hour})
+		made, _, _, _ := p.room.MakePasses(p.room.Live, "a test", passes.Batch{Count: 1, Life: time.Hour})
 		for after, want := range map[string]admission.PassState{
 			".": admission.PassAccepted, ").": admission.PassAccepted, "%3E": admission.PassAccepted, "。": admission.PassAccepted, "a": admission.PassInvalid,
 		} {
-			if got := p.room.Visit(&Visitor{Pass: passes[0] + after}).Pass; got != want {
+			if got := p.room.Visit(&Visitor{Pass: made[0] + after}).Pass; got != want {
 				p.Errorf("with %q after it: %s", after, got)
 			}
 		}
@@ -244,8 +245,8 @@ func TestMessageEndsWithItsGate(t *testing.T) {
 
 func TestSleeperKeepsAPassButOnePassNeverMakesTwoPlaces(t *testing.T) {
 	withLine(t, "", func(p *phone, sleep func(time.Duration)) {
-		passes, _, _, _ := p.room.MakePasses(p.room.Live, "a test", Batch{Count: 1, Life: 24 * time.Hour})
-		p.pass = passes[0]
+		made, _, _, _ := p.room.MakePasses(p.room.Live, "a test", passes.Batch{Count: 1, Life: 24 * time.Hour})
+		p.pass = made[0]
 		p.polls(1, "")
 		for p.network = range 2 {
 			sleep(30 * time.Minute)
@@ -253,7 +254,7 @@ func TestSleeperKeepsAPassButOnePassNeverMakesTwoPlaces(t *testing.T) {
 		}
 		sleep(6 * time.Minute)
 		friend := p.phone()
-		friend.pass = passes[0]
+		friend.pass = made[0]
 		friend.polls(1, "")
 		if got := p.polls(3, "").Pass; got != admission.PassSpent {
 			p.Errorf("the sleeper's pass is %s", got)

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/passes"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records/recordstest"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
@@ -33,8 +34,8 @@ func withCrowd(t *testing.T, test func(c *crowd)) {
 	asOperator(t, func(o *operator) {
 		o.load(twoSeats)
 		c := &crowd{operator: o}
-		passes, _, _, _ := o.room.MakePasses(o.room.Live, "a test", Batch{Count: 1, Life: time.Hour})
-		c.revoked, c.pass = c.arrive(""), passes[0]
+		made, _, _, _ := o.room.MakePasses(o.room.Live, "a test", passes.Batch{Count: 1, Life: time.Hour})
+		c.revoked, c.pass = c.arrive(""), made[0]
 		_, _ = o.room.Remove("a test", []admission.ID{o.room.Visit(c.revoked).Claim.ID}, true, tables.Inside)
 		c.insiders = []*Visitor{c.arrive(""), c.arrive("")}
 		c.line = []*Visitor{c.arrive(c.pass), c.arrive(""), c.arrive("")}

@@ -17,6 +17,8 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/passes"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/placement"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/report"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
@@ -37,7 +39,7 @@ type Host struct {
 	// Emit raises a Caddy event, and returns when its handlers have.
 	Emit func(name string, data map[string]any)
 	// Placements are where the config has the room.
-	Placements []Placement
+	Placements placement.List
 	// Instance and Listeners tell this Caddy from others on the same storage. See restart.Setup.
 	Instance  func() string
 	Listeners []string
@@ -53,8 +55,7 @@ type Room struct {
 	observer *observe.Observer
 	runner   tables.Runner
 	ledger   *report.Ledger
-	counted  counted
-	uses     passUses
+	uses     passes.Uses
 	sleep    sleep.Meter
 	driver   *autopilot.Driver
 	keeper   *restart.Keeper // nil until the room has started
@@ -82,6 +83,7 @@ func New(name string, log *zap.Logger) *Room {
 		closed:   make(chan struct{}),
 		secret:   secret.For(name),
 	}
+	r.uses.Control = r.Live
 	r.awaitStart = sync.OnceFunc(func() {
 		select {
 		case <-r.started:
@@ -151,7 +153,7 @@ func (r *Room) Suspend() {
 	defer r.mu.Unlock()
 	if r.keeper != nil {
 		r.keeper.Stop(true)
-		r.keepPassUses()
+		r.uses.Keep()
 		r.saveLedger()
 	}
 }

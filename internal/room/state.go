@@ -10,6 +10,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/autopilot"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/cluster"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/cookies"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/crawlers"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
@@ -40,9 +41,7 @@ type state struct {
 	steering  *autopilot.Steering
 	unsteered admission.Rules
 
-	// formerCookieName is still read, so that renaming the cookie ends no seat.
-	formerCookieName string
-	staffCookie      string
+	jar cookies.Jar
 	// After a presale, the public can queue from publicQueues and enter from publicStart. Both are zero if not known.
 	publicQueues, publicStart admission.Time
 	monitorKey, identity      template
@@ -66,14 +65,10 @@ func (r *Room) enforce(loaded *load, record live.Record) {
 		next.publicQueues, next.publicStart = record.PublicStart(loaded.config.Given, loaded.config.Schedule)
 	}
 
-	next.CookieName = next.CookieNameOf(r.name)
-	next.staffCookie = next.CookieName + staffEnding
-	next.formerCookieName = previous.formerCookieName
-	if previous.CookieName != next.CookieName {
-		next.formerCookieName = previous.CookieName
-	}
 	next.monitorKey, next.identity = newTemplate(cmp.Or(next.MonitorKey, next.Identity)), newTemplate(next.Identity)
 	next.signer = ticket.NewSigner(r.name, next.Bind, loaded.secrets[0], loaded.secrets[1:]...)
+	next.CookieName = next.CookieNameOf(r.name)
+	next.jar = previous.jar.Next(next.CookieName, next.signer)
 	next.bots, next.callers = next.botsAfter(previous), next.callersAfter(previous)
 	if next.link != nil {
 		next.link.Configure(&next.Settings, &next.config, next.host.Log)

@@ -49,15 +49,16 @@ type credentials struct {
 
 // identify verifies the ticket, the pass and the key. A visitor without a ticket is given a new identity.
 func (r *Room) identify(s *state, visitor *Visitor) (who credentials) {
-	who.cookieRejected = s.findTicket(visitor, &who)
+	who.cookieName, who.cookieRejected = s.jar.Find(visitor.Cookies, visitor.Client, &who.ticket)
+	who.hasTicket = who.cookieName != ""
 	if who.cookieRejected {
 		r.observer.CountRejectedTicket()
 	}
 	if !who.hasTicket {
 		who.ticket.Claim.ID = admission.NewIdentity()
 	}
-	who.pass, who.passInLink = s.readPass(visitor.Pass)
-	if !who.passInLink && !s.isWithdrawn(who.ticket.Pass) {
+	who.pass, who.passInLink = s.passes().Read(visitor.Pass)
+	if !who.passInLink && !s.passes().IsWithdrawn(who.ticket.Pass) {
 		who.pass = who.ticket.Pass
 	}
 	who.key, who.keyLoss = s.readKey(visitor.Key)

@@ -11,7 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/placement"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/routes"
 )
 
@@ -29,24 +29,24 @@ func matches(sets caddyhttp.MatcherSets, r *http.Request) bool {
 }
 
 // Describe puts the handler's matchers into words, for the dashboard.
-func (h *Handler) Describe(way routes.Way) room.Placement {
-	placement := room.Placement{
+func (h *Handler) Describe(way routes.Way) placement.Placement {
+	here := placement.Placement{
 		Match:    way.Words,
 		Guards:   func(address *url.URL) bool { return h.guards(way, address) },
 		Fallback: h.Pages.Language,
 		Bypass:   routes.DescribeEach(h.Bypass),
 		Leave:    routes.DescribeEach(h.Stays.Leave),
 		Extend:   []string{},
-		Pages:    []room.PageRule{},
+		Pages:    []placement.PageRule{},
 	}
 	for _, rule := range h.Stays.Extend {
-		placement.Extend = append(placement.Extend, fmt.Sprint(routes.DescribeAny(rule.Match), " → ", rule.Keep))
+		here.Extend = append(here.Extend, fmt.Sprint(routes.DescribeAny(rule.Match), " → ", rule.Keep))
 	}
 	for _, choice := range h.Pages.choices {
-		rule := room.PageRule{Match: routes.DescribeAny(choice.match), Page: choice.name, Loaded: choice.page}
-		placement.Pages = append(placement.Pages, rule)
+		rule := placement.PageRule{Match: routes.DescribeAny(choice.match), Page: choice.name, Loaded: choice.page}
+		here.Pages = append(here.Pages, rule)
 	}
-	return placement
+	return here
 }
 
 // guards tries the matchers on a browser's GET. It knows nothing of rewrites or of a proxy in front.

@@ -9,22 +9,22 @@ import (
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/passes"
 	"github.com/caddywaitingroom/caddy-waitingroom/page"
 )
 
 // cutPass takes every pass out of a query, and leaves the rest byte for byte.
 func cutPass(query string) (rest, pass string) {
-	if !strings.Contains(query, room.PassParameter) && !strings.Contains(query, "%") {
+	if !strings.Contains(query, passes.Parameter) && !strings.Contains(query, "%") {
 		return query, ""
 	}
 	kept := slices.DeleteFunc(strings.Split(query, "&"), func(field string) bool {
 		name, value, _ := strings.Cut(field, "=")
 		name, _ = url.QueryUnescape(name) // some mail programs escape the _
-		if name == room.PassParameter && pass == "" {
+		if name == passes.Parameter && pass == "" {
 			pass = value
 		}
-		return name == room.PassParameter
+		return name == passes.Parameter
 	})
 	return strings.Join(kept, "&"), pass
 }

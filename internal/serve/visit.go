@@ -11,6 +11,7 @@ import (
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/backend"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/cookies"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/room"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
@@ -30,7 +31,7 @@ type visit struct {
 	// isPrefetch says that the visitor has not asked for the page yet, so it ends no stay and extends none.
 	isPrefetch bool
 
-	ownCookies room.CookieNames
+	ownCookies cookies.Names
 	// Being here saves these an allocation each.
 	otherCookies [1]string
 	writer       responseWriter

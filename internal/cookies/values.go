@@ -1,13 +1,13 @@
-package room
+package cookies
 
 import (
 	"iter"
 	"strings"
 )
 
-// cookieValues yields the value of every cookie of that name. Unlike net/http's
+// Values yields the value of every cookie of that name. Unlike net/http's
 // parser it allocates nothing, and no number or shape of other cookies upsets it.
-func cookieValues(headers []string, name string) iter.Seq[string] {
+func Values(headers []string, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, header := range headers {
 			for rest := header; ; {
@@ -28,9 +28,9 @@ func cookieValues(headers []string, name string) iter.Seq[string] {
 	}
 }
 
-// HasCookie reports whether a request's Cookie headers have one of that name.
-func HasCookie(headers []string, name string) bool {
-	for range cookieValues(headers, name) {
+// Has reports whether a request's Cookie headers have one of that name.
+func Has(headers []string, name string) bool {
+	for range Values(headers, name) {
 		return true
 	}
 	return false

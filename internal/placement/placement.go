@@ -1,4 +1,5 @@
-package room
+// Package placement describes where a config has a room: the requests that each handler guards, and its pages.
+package placement
 
 import (
 	"net/url"
@@ -28,16 +29,17 @@ type PageRule struct {
 	Loaded *page.Page `json:"-"`
 }
 
-// Placements returns where the config has the room.
-func (r *Room) Placements() []Placement { return append([]Placement{}, r.current().host.Placements...) }
+// List is all of a room's.
+type List []Placement
 
 // Guards reports whether a browser that opens a URL would meet the room.
-func (r *Room) Guards(address *url.URL) bool {
-	return slices.ContainsFunc(r.Placements(), func(p Placement) bool { return p.Guards(address) })
+func (l List) Guards(address *url.URL) bool {
+	return slices.ContainsFunc(l, func(p Placement) bool { return p.Guards(address) })
 }
 
-func countConditionalPages(placements []Placement) (count int) {
-	for _, placement := range placements {
+// ConditionalPages counts the pages that have a matcher.
+func (l List) ConditionalPages() (count int) {
+	for _, placement := range l {
 		for _, rule := range placement.Pages {
 			if rule.Match != "" {
 				count++

@@ -11,6 +11,7 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/placement"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/restart"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
@@ -51,7 +52,7 @@ func (r *Room) statusOf(s *state, counts admission.Status) observe.Status {
 		status.BypassCandidates = s.callers.Top()
 	}
 	status.Gate, status.Message = s.record.CurrentGate(), s.Message
-	status.ConditionalPages = countConditionalPages(s.host.Placements)
+	status.ConditionalPages = s.host.Placements.ConditionalPages()
 	if s.link != nil {
 		s.link.Describe(&status)
 	}
@@ -87,6 +88,11 @@ func (r *Room) Collect(out chan<- prometheus.Metric) {
 	if status, err := r.Status(); err == nil {
 		r.observer.Collect(out, &status, r.runner.Totals())
 	}
+}
+
+// Placements returns where the config has the room.
+func (r *Room) Placements() placement.List {
+	return append(placement.List{}, r.current().host.Placements...)
 }
 
 // Schedule returns the config's own steps.

@@ -1,0 +1,127 @@
+// Package cookies names a room's cookies, and finds the visitor's ticket among them.
+package cookies
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
+)
+
+// A browser that alternates between addresses or User-Agents has a ticket for each, since a ticket verifies
+// for one only. They are kept in cookies side by side, whose names have these endings.
+var slotEndings = [...]string{"", ".2", ".3"}
+
+const framedEnding, staffEnding = ".p", ".s"
+
+// Names are the names that a room's cookies begin with. The zero value has none.
+// Former is still read, so that renaming the cookie ends no seat.
+type Names struct{ Current, Former string }
+
+// Has reports whether a cookie is one of the room's.
+func (n Names) Has(cookie string) bool {
+	for _, name := range [...]string{n.Current, n.Former} {
+		ending, begins := strings.CutPrefix(cookie, name)
+		isOurs := ending == framedEnding || ending == staffEnding || slices.Contains(slotEndings[:], ending)
+		if begins && name != "" && isOurs {
+			return true
+		}
+	}
+	return false
+}
+
+// Jar is a room's cookies.
+type Jar struct {
+	Names
+	// Framed names the cookie that says that the tickets beside it are partitioned, and Staff the one for a staff pass.
+	Framed, Staff string
+	signer        *ticket.Signer
+}
+
+// Next returns the jar for a config that has this cookie name.
+func (j *Jar) Next(name string, signer *ticket.Signer) Jar {
+	names := j.Names
+	if name != names.Current {
+		names = Names{Current: name, Former: names.Current}
+	}
+	return Jar{Names: names, Framed: name + framedEnding, Staff: name + staffEnding, signer: signer}
+}
+
+// maxTicketsTried bounds the work that one cookie name can cause. A browser sends
+// more than one of a name only when cookie_domain has changed.
+const maxTicketsTried = 16
+
+// Find sets found to the request's ticket that verifies, and returns the name to renew it under.
+// If there is none, that is empty, and rejected says whether there was one that did not verify.
+func (j *Jar) Find(headers []string, client ticket.Client, found *ticket.Verified) (slot string, rejected bool) {
+	for _, name := range [...]string{j.Current, j.Former} {
+		for _, ending := range slotEndings {
+			if name == "" {
+				break
+			}
+			tried, verified := j.readLatest(headers, name+ending, client, found)
+			if verified {
+				found.Outdated = found.Outdated || name != j.Current
+				return j.Current + ending, false
+			}
+			rejected = rejected || tried > 0
+		}
+	}
+	return "", rejected
+}
+
+func (j *Jar) readLatest(headers []string, name string, client ticket.Client, latest *ticket.Verified) (int, bool) {
+	tried, verified := 0, false
+	for text := range Values(headers, name) {
+		each, ok := j.signer.Verify(text, client)
+		if ok && (!verified || each.Claim.Issued > latest.Claim.Issued) {
+			*latest, verified = each, true
+		}
+		tried++
+		if tried == maxTicketsTried {
+			break
+		}
+	}
+	return tried, verified
+}
+
+// FreeSlot returns the name for a new ticket's cookie: the one that holds least of worth to the browser.
+func (j *Jar) FreeSlot(headers []string, now, clearedAt admission.Time) string {
+	type slot struct {
+		name   string
+		worth  int
+		issued admission.Time
+	}
+	var slots [len(slotEndings)]slot
+	for i, ending := range slotEndings {
+		slots[i].name = j.Current + ending
+		for text := range Values(headers, slots[i].name) {
+			claim := ticket.Peek(text)
+			slots[i].worth = worthOf(&claim, now, clearedAt)
+			if slots[i].worth > 0 {
+				slots[i].issued = claim.Issued
+			}
+			break
+		}
+	}
+	return slices.MinFunc(slots[:], func(a, b slot) int {
+		return cmp.Or(cmp.Compare(a.worth, b.worth), cmp.Compare(a.issued, b.issued))
+	}).name
+}
+
+// worthOf ranks a ticket: nothing, a first contact, a place, a seat.
+// A row can outlast its ticket by half as long again.
+func worthOf(claim *admission.Claim, now, clearedAt admission.Time) int {
+	until := max(claim.SeatUntil, claim.PlaceUntil)
+	switch {
+	case claim.Issued <= clearedAt || now >= until.Add(until.Sub(claim.Issued)/2):
+		return 0
+	case claim.SeatUntil != 0:
+		return 3
+	case claim.HadRow:
+		return 2
+	}
+	return 1
+}
