@@ -17,7 +17,7 @@ func listRooms(c *call) error {
 	return c.reply(map[string]any{"rooms": statuses})
 }
 
-// statusReply has a warning if it answers a change that could not be stored.
+// statusReply has a warning if it answers a change that may not do what was meant, or could not be stored.
 type statusReply struct {
 	observe.Status
 	Warning string `json:"warning,omitempty"`

@@ -81,6 +81,8 @@ type Verdict struct {
 	Renew bool
 	// Entered says that this request took the seat.
 	Entered bool
+	// Queued says that it gave a newcomer a place, which may have led to a seat at once.
+	Queued bool
 	// ClaimedPass says that its pass put it at the front.
 	ClaimedPass bool
 	// Blind says that the verdict was made without the tables, which could not be reached.

@@ -162,7 +162,9 @@ func (m *Memory) joinLocked(joined Time, req *Request) Verdict {
 	if req.Claim.Epoch == m.epoch && req.Claim.Joined == joined {
 		m.ticketsOut.takeBack(joined)
 	}
-	return m.checkInLocked(newPlace(req, joined), req)
+	verdict := m.checkInLocked(newPlace(req, joined), req)
+	verdict.Queued = true
+	return verdict
 }
 
 // exclusionLocked returns the verdict that denies a visitor any new row, if there is one.

@@ -184,7 +184,7 @@ func TestModeIsOffUntilSet(t *testing.T) {
 	poll := s.client().get("/polled", asPoll).wantStatus(http.StatusOK)
 	wantEqual(t, "poll", poll.text, `{"status":"admitted","room":"default"}`+"\n")
 	wantEqual(t, "polls at the backend", strings.Count(s.backendLog.String(), "/polled"), 0)
-	wantEqual(t, "warnings", s.logged("the room does nothing"), 1)
+	s.wantLogged("warnings", "the room does nothing", 1)
 	wantEqual(t, "status", s.status("default"), status{Name: "default", Mode: "off", Gate: "normal", Capacity: 1})
 	wantEqual(t, "rows", fmt.Sprint(s.list("inside"), s.list("queue")), "{0 []} {0 []}")
 }

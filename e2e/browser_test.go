@@ -65,7 +65,7 @@ func TestBrowserWithCookiesBlockedIsToldAndDoesNotLoop(t *testing.T) {
 	b.open(s.url + "/blocked")
 	b.sees("Cookies are needed")
 	time.Sleep(6 * time.Second) // longer than a refresh, to see that none follows
-	wantEqual(t, "requests", s.logged(`"uri":"/blocked"`), 3)
+	s.wantLogged("requests", `"uri":"/blocked"`, 3)
 	s.wantCounts(1, 0, 0)
 }
 

@@ -254,6 +254,13 @@ func (s *server) reload(sites string) {
 
 func (s *server) logged(text string) int { return strings.Count(s.log.String(), text) }
 
+// wantLogged waits, since a line can reach the test after the response that it goes with.
+func (s *server) wantLogged(what, text string, times int) {
+	s.Helper()
+	eventually(s.T, what, func() bool { return s.logged(text) >= times })
+	wantEqual(s.T, what, s.logged(text), times)
+}
+
 func wantContains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

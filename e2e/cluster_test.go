@@ -248,7 +248,7 @@ func storeThatRefusesOnlyTheTablesIsDown(t *testing.T) {
 	store.says("OK", "ACL SETUSER default -@sortedset")
 	s.start(site(oneSeat + "; on_store_error closed; " + store.options()))
 	eventually(t, "the room to fail closed", func() bool { return s.client().get("/").StatusCode == http.StatusServiceUnavailable })
-	wantEqual(t, "errors logged", s.logged("the store is down"), 1)
+	s.wantLogged("errors logged", "the store is down", 1)
 	store.says("OK", "ACL SETUSER default +@all")
 	s.awaitStore()
 	s.insider()

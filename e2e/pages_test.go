@@ -28,7 +28,7 @@ func TestFirstUsablePageThatMatchesWins(t *testing.T) {
 		wantContains(t, s.client().get(path, asPage, "Accept-Language: fr").wantStatus(http.StatusTooManyRequests).text, want)
 	}
 	for _, warning := range []string{"no such file", "over 2 MB", "%WR_TYPO is no variable"} {
-		wantEqual(t, "warnings of "+warning, s.logged(warning), 1)
+		s.wantLogged("warnings of "+warning, warning, 1)
 	}
 }
 

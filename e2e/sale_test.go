@@ -133,7 +133,9 @@ func TestClusterTakesAStepOnceAndReportsOnAllNodes(t *testing.T) {
 	}
 	first.schedule(stepIn(3*time.Second, `"settings":{"capacity":9}`)).wantStatus(http.StatusOK)
 	eventually(t, "the step on both", func() bool { return first.status("default").Capacity+second.status("default").Capacity == 18 })
-	wantEqual(t, "times that it acted", first.logged("the schedule has acted")+second.logged("the schedule has acted"), 1)
+	acted := func() int { return first.logged("the schedule has acted") + second.logged("the schedule has acted") }
+	eventually(t, "the step in a log", func() bool { return acted() > 0 })
+	wantEqual(t, "times that it acted", acted(), 1)
 	eventually(t, "the other node's part", func() bool { return first.report("").Admitted == 2 })
 
 	shared.kill()

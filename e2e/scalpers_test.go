@@ -21,7 +21,7 @@ func TestAccountHasOnePlaceInAnyNumberOfBrowsers(t *testing.T) {
 	guest := s.client()
 	wantContains(t, guest.get("/sale", asPage).wantHeader("Waiting-Room", "sign_in").wantHeader("Set-Cookie", "").text, `href="/sign-in?to=/sale"`)
 	wantContains(t, guest.get("/", asPoll).text, `"status":"sign_in"`, `"sign_in_url":"/sign-in?to=/"`)
-	wantEqual(t, "warnings about the order", s.logged("identity is empty"), 1)
+	s.wantLogged("warnings about the order", "identity is empty", 1)
 
 	shared := s.client()
 	shared.enters("X-User: ada")
@@ -63,7 +63,7 @@ func TestAccountsKeepTheirRowsThroughARotation(t *testing.T) {
 	s.client().get("/").wantHeader("Waiting-Room", "sign_in")
 	s.reload(site(oneSeat + "; identity {http.auth.user.id}"))
 	s.client().get("/").wantHeader("Waiting-Room", "sign_in")
-	wantEqual(t, "warnings about the order, which the last config got wrong", s.logged("identity is empty"), 1)
+	s.wantLogged("warnings about the order, which the last config got wrong", "identity is empty", 1)
 }
 
 func TestAccountDrawsOnceForAnOpening(t *testing.T) {

@@ -69,7 +69,7 @@ func TestLiveSettingsAndTheGateOutlastReloadsAndRestarts(t *testing.T) {
 	s.client().get("/").wantHeader("Waiting-Room", "paused")
 	wantEqual(t, "overridden", s.overridden(), "[capacity mode refresh]")
 	wantContains(t, s.log.String(), `"changes":{"capacity":{"from":"1","to":"2"}},"by":"admin API, from 127.0.0.1:`)
-	wantEqual(t, "loads that logged the gate", s.logged("the gate is not normal"), 2)
+	s.wantLogged("loads that logged the gate", "the gate is not normal", 2)
 
 	s.reload(site("capacity 7"))
 	eventually(t, "the new capacity", func() bool { return s.status("default").Capacity == 7 })

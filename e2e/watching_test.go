@@ -107,7 +107,7 @@ func TestBacklogAlertReachesAHookThatHangs(t *testing.T) {
 	s.change(http.MethodPost, "/clear", "")
 	eventually(t, "the all-clear", func() bool { return strings.Contains(posts.String(), "backlog_cleared") })
 	wantEqual(t, "posts", strings.Count(posts.String(), "\n"), 2)
-	wantEqual(t, "events", s.logged(`"name":"waiting_room_backlog"`), 1)
+	s.wantLogged("events", `"name":"waiting_room_backlog"`, 1)
 	wantEqual(t, "the hook's URL in the log", s.logged("hunter2"), 0)
 }
 

@@ -115,8 +115,8 @@ func (c *Control) Clear(by string, empty func() (admission.Time, error)) (warnin
 const maxSentBack = 2000
 
 // SendBack gives the rows that a group makes until a time the last number in the draw.
-func (c *Control) SendBack(group admission.Group, until admission.Time) (warning string, err error) {
-	return c.make("", "", func(_ settings.Given, record *Record) error {
+func (c *Control) SendBack(by string, group admission.Group, until admission.Time) (warning string, err error) {
+	return c.make("one address put last in the draw", by, func(_ settings.Given, record *Record) error {
 		now, all := c.nowLocked(), map[admission.Group]admission.Time{}
 		for each, ends := range record.Sale.SentBack {
 			if ends > now {

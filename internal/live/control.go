@@ -79,8 +79,7 @@ func (c *Control) Load(ctx context.Context, setup Setup) {
 	if !c.known {
 		record = c.readFirstLocked(ctx)
 	}
-	var ended map[string]string
-	record.Overrides, ended = record.Overrides.Surviving(setup.Config)
+	ended := record.endStale(setup.Config)
 	caughtUp := first && c.catchUpLocked(&record)
 	c.enforceLocked(record)
 	c.logEndedLocked(ended)

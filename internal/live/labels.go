@@ -1,9 +1,10 @@
 package live
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"time"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
@@ -29,7 +30,6 @@ type Label struct {
 
 // AddPasses counts new passes under a name, and returns the tag for them.
 func (c *Control) AddPasses(by, name string, added Label) (tag uint32, warning string, err error) {
-	newTag := rand.Uint32()
 	what := fmt.Sprintf("passes made with the label %q: %d", name, added.Made)
 	warning, err = c.make(what, by, func(_ settings.Given, record *Record) error {
 		labels := record.labelsAt(c.nowLocked())
@@ -38,7 +38,7 @@ func (c *Control) AddPasses(by, name string, added Label) (tag uint32, warning s
 		case !known && len(labels) >= maxLabels:
 			return Refuse("there are %d labels already: withdraw one, or use one of them", maxLabels)
 		case !known:
-			label = Label{Tag: newTag, Staff: added.Staff}
+			label = Label{Tag: record.tagFor(name), Staff: added.Staff}
 		case label.Staff != added.Staff:
 			return Refuse("label %q: want another, since staff links and other passes cannot share one", name)
 		}
@@ -47,6 +47,16 @@ func (c *Control) AddPasses(by, name string, added Label) (tag uint32, warning s
 		return nil
 	})
 	return tag, warning, err
+}
+
+// tagFor is not random, so that nodes agree on it even while their store is down.
+func (r *Record) tagFor(name string) uint32 {
+	hash := sha256.Sum256([]byte(name))
+	tag := binary.BigEndian.Uint32(hash[:])
+	for r.Sale.Withdrawn[tag] != 0 {
+		tag++
+	}
+	return tag
 }
 
 // labelsAt returns a copy, without those that are long over.

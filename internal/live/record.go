@@ -84,6 +84,15 @@ func (r *Record) isEmpty() bool {
 	return r.CurrentGate() == Normal && r.ClearedAt == 0 && len(r.Overrides)+len(r.skipped) == 0 && r.Sale.IsZero()
 }
 
+// endStale drops what no longer goes with a config that has been loaded, and returns why, by option.
+func (r *Record) endStale(config settings.Given) (ended map[string]string) {
+	r.Overrides, ended = r.Overrides.Surviving(config)
+	if own := r.Sale.Schedule; own != nil && own.Config != hashOfSchedule(config) {
+		r.Sale.Schedule, ended["schedule"] = nil, "the config's own steps have changed"
+	}
+	return ended
+}
+
 // revise gives the record a later revision than it had, whatever the clock says.
 func (r *Record) revise(now admission.Time) {
 	now -= now % admission.Time(admission.Resolution)

@@ -68,13 +68,14 @@ func (r *Record) take(config settings.Given, step *settings.Step) (err error) {
 // SetSchedule checks the steps as a whole, and puts them in place of the schedule. Nil returns to the config's.
 func (c *Control) SetSchedule(by string, steps []settings.Step) (warning string, err error) {
 	var warnings []string
+	waiting := c.waiting()
 	warning, err = c.make(describeSchedule(steps), by, func(config settings.Given, record *Record) (err error) {
 		next := *record
 		next.Sale.Schedule = nil
 		if steps != nil {
 			next.Sale.Schedule = &OwnSchedule{steps, hashOfSchedule(config)}
 		}
-		if warnings, err = next.rehearse(c.setup, record, c.nowLocked()); err == nil {
+		if warnings, err = next.rehearse(c.setup, record, c.nowLocked(), waiting); err == nil {
 			*record = next
 		}
 		return err
@@ -151,27 +152,44 @@ func (c *Control) takeDueStepsLocked(config settings.Given, record *Record) erro
 
 // RunSchedule takes the steps that are due. In a cluster, the first node to do so does it for all.
 func (c *Control) RunSchedule() {
-	c.mu.Lock()
-	wait, isPending := c.untilNextStepLocked()
-	c.awaitNextStepLocked()
-	c.mu.Unlock()
-	if isPending && wait <= 0 {
+	if c.needsChangeForStep() {
 		_, _ = c.make(stepsTaken, bySchedule, c.takeDueStepsLocked) // whatever fails is logged, and tried again
 	}
 }
 
-// catchUpLocked takes the steps that were missed while Caddy was down, before the record is first enforced.
-func (c *Control) catchUpLocked(record *Record) (changed bool) {
-	before := *record
-	if c.takeDueStepsLocked(c.setup.Config, record) != nil {
+func (c *Control) needsChangeForStep() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	wait, isPending := c.untilNextStepLocked()
+	c.awaitNextStepLocked()
+	if !isPending || wait > 0 {
 		return false
 	}
-	if c.setup.Peers != nil { // other nodes may have taken them long ago, and made changes since
-		c.sharing.sharedUpTo, c.sharing.unshared = record.Revision, []change{c.takeDueStepsLocked}
+	if c.known || c.setup.Peers != nil {
+		return true
 	}
-	record.revise(c.nowLocked())
-	c.noteChangeLocked(stepsTaken, bySchedule, &before, record)
-	return true
+	record := c.record // a change would overwrite the one that storage has yet to give
+	c.catchUpLocked(&record)
+	c.enforceLocked(record)
+	return false
+}
+
+// catchUpLocked takes the steps that are due, on a record that may not be the latest. They may have
+// acted long ago, with other changes since. So it reports whether the result can be stored.
+func (c *Control) catchUpLocked(record *Record) (mustStore bool) {
+	before := *record
+	switch {
+	case c.takeDueStepsLocked(c.setup.Config, record) != nil:
+		return false
+	case c.setup.Peers != nil: // without a new revision, the tables go by the other nodes' rules meanwhile
+		c.sharing.sharedUpTo, c.sharing.unshared = record.Revision, []change{c.takeDueStepsLocked}
+		c.sharing.caughtUp = true
+		return false
+	case c.known:
+		record.revise(c.nowLocked())
+		c.noteChangeLocked(stepsTaken, bySchedule, &before, record)
+	}
+	return c.known
 }
 
 func (c *Control) untilNextStepLocked() (wait time.Duration, isPending bool) {

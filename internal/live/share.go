@@ -26,6 +26,8 @@ type sharing struct {
 	// unshared are the changes that were made while the store was down, on top of the revision sharedUpTo.
 	unshared   []change
 	sharedUpTo admission.Time
+	// caughtUp says that they begin with the steps that this node took as it started.
+	caughtUp bool
 }
 
 // shareResult is what became of a record that was offered to the store.
@@ -109,13 +111,16 @@ func (c *Control) replayLocked(stored store.Record) {
 					"since it does not go with the other nodes' settings", zap.Error(err))
 			}
 		}
-		merged.Revision = max(stored.Revision, c.record.Revision)
-		merged.revise(c.nowLocked())
 	}
+	merged.Revision = max(stored.Revision, c.record.Revision)
+	merged.revise(c.nowLocked())
 	offered := forStore(merged)
 	stands, err := c.setup.Peers.Publish(offered, stored.Revision)
 	if err == nil && stands == offered {
-		c.sharing.unshared = nil
+		if c.sharing.caughtUp && merged.Sale.StepsDone > theirs.Sale.StepsDone {
+			c.noteChangeLocked(stepsTaken, bySchedule, &theirs, &merged)
+		}
+		c.sharing.unshared, c.sharing.caughtUp = nil, false
 		c.adoptLocked(stands)
 	}
 }
@@ -131,16 +136,15 @@ func (c *Control) adoptLocked(stored store.Record) {
 	}
 	record.Revision = stored.Revision
 
-	kept, ended := record.Overrides.Surviving(config)
-	_, clash := record.Overrides.AppliedTo(config).Resolve()
 	// Between loads, another node's override holds here even if the configs differ, unless it clashes with this one.
-	if c.sharing.reloaded || clash != nil {
-		record.Overrides = kept
+	var ended map[string]string
+	if c.sharing.reloaded {
+		ended = record.endStale(config)
+	} else if _, clash := record.Overrides.AppliedTo(config).Resolve(); clash != nil {
+		record.Overrides, _ = record.Overrides.Surviving(config)
 	}
-	if c.sharing.reloaded && len(ended) > 0 {
+	if len(ended) > 0 {
 		record.revise(c.nowLocked()) // so the next sync ends them on the others too
-	} else {
-		ended = nil
 	}
 	if record.Revision == c.record.Revision {
 		return

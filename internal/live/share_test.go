@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/records/recordstest"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/settings"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/store"
 )
 
@@ -20,7 +22,7 @@ func (s *soleWriter) Publish(record store.Record, _ admission.Time) (store.Recor
 	return record, nil
 }
 
-func (*soleWriter) Now() admission.Time { return 0 }
+func (*soleWriter) Now() admission.Time { return admission.Time(time.Hour) }
 func (*soleWriter) SyncSoon()           {}
 
 func TestLaterOptionsOutlastAChangeByANodeOfTheFirstRelease(t *testing.T) {
@@ -45,5 +47,47 @@ func TestLaterOptionsOutlastAChangeByANodeOfTheFirstRelease(t *testing.T) {
 	err := json.Unmarshal([]byte(peers.record.JSON), &asFirstReleaseReads)
 	if got := asFirstReleaseReads.Overrides; err != nil || len(got) != 1 || got["capacity"] == nil {
 		t.Errorf("the first release reads %v, %v", got, err)
+	}
+}
+
+func TestStartingNodeClaimsNoOldStepAsItsOwn(t *testing.T) {
+	const stepAt = admission.Time(time.Minute)
+	for stored, wantNoted := range map[store.Record]int{
+		{}: 1,
+		{Revision: 1000, JSON: `{"version":1,"gate":"paused","later_overrides":{},"sale":{"steps_done":60000000000}}`}: 0,
+	} {
+		peers, control, noted := new(soleWriter), NewControl("shop"), 0
+		var inForce Record
+		control.Load(t.Context(), Setup{
+			Schedule: []settings.Step{{At: stepAt.UTC(), Gate: "closed"}},
+			Storage:  new(recordstest.Storage), Log: zap.NewNop(), Peers: peers, Enforce: func(r Record) { inForce = r },
+			Changed: func(string, string) { noted++ }, Waiting: func() int { return 0 },
+		})
+		if inForce.Gate != Closed || inForce.Revision != 0 {
+			t.Errorf("before the first sync: %+v", inForce)
+		}
+		control.Reconcile(peers, stored)
+		if isClosed := inForce.Gate == Closed; noted != wantNoted || isClosed != (wantNoted == 1) || inForce.Revision == 0 {
+			t.Errorf("on %v: noted %d times, with %+v", stored, noted, inForce)
+		}
+	}
+}
+
+func TestNodesAgreeOnALabelsTagUntilItIsWithdrawn(t *testing.T) {
+	var controls [2]*Control
+	var tags [3]uint32
+	label := Label{Made: 1, Expires: admission.Time(2 * time.Hour)}
+	for i := range controls {
+		controls[i] = NewControl("shop")
+		controls[i].Load(t.Context(), Setup{
+			Storage: new(recordstest.Storage), Log: zap.NewNop(), Peers: new(soleWriter), Enforce: func(Record) {},
+			Changed: func(string, string) {}, Waiting: func() int { return 0 },
+		})
+		tags[i], _, _ = controls[i].AddPasses("a test", "fans", label)
+	}
+	_, err := controls[0].WithdrawPasses("a test", "fans")
+	tags[2], _, _ = controls[0].AddPasses("a test", "fans", label)
+	if err != nil || tags[0] != tags[1] || tags[0] == tags[2] {
+		t.Error(tags, err)
 	}
 }

@@ -53,7 +53,7 @@ func (c *Control) readLateLocked() (Record, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lateReadTimeout)
 	defer cancel()
 	record, err := c.readLocked(ctx)
-	record.Overrides, _ = record.Overrides.Surviving(c.setup.Config)
+	record.endStale(c.setup.Config)
 	return record, err
 }
 

@@ -22,26 +22,36 @@ func Sentences(warnings ...string) string {
 	return strings.Join(warnings, ". ")
 }
 
-func (m *made) consequences(waiting int) (warnings []string) {
+func (m *made) consequences(waiting int) []string {
 	before, after := InForce(m.setup.Config, m.before, nil, m.now), InForce(m.setup.Config, m.after, nil, m.now)
-	wasActive, isActive := before.Mode == settings.Active, after.Mode == settings.Active
-	if wasActive && !isActive && waiting > 0 {
-		warnings = append(warnings, fmt.Sprintf(
-			"with mode %s, the %d in the line go to the site at once, and nothing protects the backend", after.Mode, waiting))
-	}
-	if after.PassesOnly && !before.PassesOnly && isActive && waiting > 0 {
-		warnings = append(warnings, fmt.Sprintf("of the %d in the line, those without a pass lose their places", waiting))
-	}
-	wasShut := wasActive && before.IsEarly(m.now)
-	if isActive && after.IsEarly(m.now) && (!wasShut || before.OpensAt != after.OpensAt) {
-		warnings = append(warnings, fmt.Sprintf("from now on nobody enters for %s, until %s, and those inside "+
-			"lose their seats within idle_timeout; to keep the site open for longer, set queue_opens_at",
-			inWords(after.OpensAt.Sub(m.now)), shown(after.OpensAt)))
-	}
+	warnings := []string{endsTheLine(&before, &after, waiting), shutsTheSite(&before, &after, m.now, "from now on")}
 	if !m.after.becomesActiveBy(m.setup, after.OpensAt) || after.Gate != before.Gate {
 		warnings = append(warnings, holdsNobody(&before, &after, m.now))
 	}
 	return append(warnings, hasPassed(&before, &after, m.now))
+}
+
+func endsTheLine(before, after *settings.Settings, waiting int) string {
+	isActive := after.Mode == settings.Active
+	switch {
+	case waiting == 0:
+	case before.Mode == settings.Active && !isActive:
+		return fmt.Sprintf(
+			"with mode %s, the %d in the line go to the site at once, and nothing protects the backend", after.Mode, waiting)
+	case after.PassesOnly && !before.PassesOnly && isActive:
+		return fmt.Sprintf("of the %d in the line, those without a pass lose their places", waiting)
+	}
+	return ""
+}
+
+func shutsTheSite(before, after *settings.Settings, now admission.Time, when string) string {
+	wasShut := before.Mode == settings.Active && before.IsEarly(now)
+	if after.Mode != settings.Active || !after.IsEarly(now) || wasShut && before.OpensAt == after.OpensAt {
+		return ""
+	}
+	return fmt.Sprintf("%s nobody enters for %s, until %s, and those inside "+
+		"lose their seats within idle_timeout; to keep the site open for longer, set queue_opens_at",
+		when, inWords(after.OpensAt.Sub(now)), shown(after.OpensAt))
 }
 
 // becomesActiveBy reports whether the schedule makes the room active by a time.
@@ -85,8 +95,12 @@ func hasPassed(before, after *settings.Settings, now admission.Time) string {
 	return ""
 }
 
+// usualWaitForOpening is how long a step may shut the site without a warning, since a draw needs some time.
+const usualWaitForOpening = 3 * time.Hour
+
 // rehearse takes the steps that are to come on a copy of the record, whose schedule was that of another before.
-func (r Record) rehearse(setup *Setup, earlier *Record, now admission.Time) (warnings []string, err error) {
+func (r Record) rehearse(setup *Setup, earlier *Record, now admission.Time, waiting int) ([]string, error) {
+	var warnings []string
 	steps, _ := r.Steps(setup.Config, setup.Schedule)
 	known, _ := earlier.Steps(setup.Config, setup.Schedule)
 	for _, step := range steps {
@@ -104,7 +118,10 @@ func (r Record) rehearse(setup *Setup, earlier *Record, now admission.Time) (war
 		}
 		after := InForce(setup.Config, r, nil, at)
 		if at <= now {
-			warnings = append(warnings, fmt.Sprintf("the step at %s is in the past, so it acts at once", shown(at)))
+			warnings = append(warnings, fmt.Sprintf("the step at %s is in the past, so it acts at once", shown(at)),
+				endsTheLine(&before, &after, waiting), shutsTheSite(&before, &after, now, "from now on"))
+		} else if after.OpensAt.Sub(at) > usualWaitForOpening && after.Gate != admission.GateClosed {
+			warnings = append(warnings, shutsTheSite(&before, &after, at, "from "+shown(at)))
 		}
 		if idle := Sentences(holdsNobody(&before, &after, at), hasPassed(&before, &after, at)); idle != "" {
 			warnings = append(warnings, fmt.Sprintf("at %s, %s", shown(at), idle))

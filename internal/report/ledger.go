@@ -117,15 +117,26 @@ func (l *Ledger) NoteEndings(now admission.Time, endings []admission.Ending) {
 
 // Arrived counts a visitor who has been given a first seat or place.
 func (l *Ledger) Arrived(verdict *admission.Verdict) {
-	now := verdict.Claim.Issued
-	l.edit(now, func(m *Minute) {
+	l.edit(verdict.Claim.Issued, func(m *Minute) {
+		l.estimates.Delete(admission.FirstOfFamily(verdict.Claim.ID)) // of a wait that was given up
 		m.Arrivals++
 		m.PeakWaiting = max(m.PeakWaiting, verdict.Waiting)
-		if verdict.Outcome == admission.Waiting && !verdict.Restoring && l.estimates.Len() < maxEstimates {
-			key := table.Key{Since: now, ID: admission.FirstOfFamily(verdict.Claim.ID)}
-			l.estimates.Put(table.Row[time.Duration]{Key: key, At: now.Add(3*verdict.Wait + time.Hour), Value: verdict.Wait})
-		}
 	})
+	l.NoteEstimate(verdict)
+}
+
+// NoteEstimate remembers a waiter's estimate until they enter, unless it has an earlier one.
+func (l *Ledger) NoteEstimate(verdict *admission.Verdict) {
+	if verdict.Outcome != admission.Waiting || verdict.Restoring {
+		return
+	}
+	now := verdict.Claim.Issued
+	key := table.Key{Since: now, ID: admission.FirstOfFamily(verdict.Claim.ID)}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, known := l.estimates.Get(key.ID); !known && l.estimates.Len() < maxEstimates {
+		l.estimates.Put(table.Row[time.Duration]{Key: key, At: now.Add(3*verdict.Wait + time.Hour), Value: verdict.Wait})
+	}
 }
 
 // Entered counts a visitor who has taken a seat after waiting for so long.

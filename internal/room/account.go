@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
+	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 	"github.com/caddywaitingroom/caddy-waitingroom/ticket"
 )
 
@@ -42,16 +43,18 @@ func (t template) fill(visitor *Visitor) string {
 func (s *state) identifyAccount(visitor *Visitor, who *credentials) bool {
 	held, now := &who.ticket.Claim, s.now()
 	name := strings.TrimSpace(s.identity.fill(visitor))
+	if name != "" {
+		s.noteIdentity(true)
+	}
 	// A ticket from before the option was set, or the secret was replaced, is good for its row and for no other.
 	isStillGood := held.HadRow && held.Issued > s.ClearedAt && now < max(held.SeatUntil, held.PlaceUntil)
 	var account admission.ID
 	switch {
 	case who.hasTicket && isStillGood && !s.signer.CanTellAccount(held.ID):
-		who.key, who.keyLoss = nil, ""
+		who.key, who.keyLoss, who.hasNoAccount = nil, "", true
 		return true
 	case name != "":
 		account = s.signer.Account(name, held.ID)
-		s.noteIdentity(true)
 	case who.hasTicket && ticket.IsAccount(held.ID):
 		account = held.ID
 	case who.key != nil && who.keyLoss == "" && ticket.IsAccount(who.key.Claim.ID):
@@ -68,13 +71,22 @@ func (s *state) identifyAccount(visitor *Visitor, who *credentials) bool {
 	if !who.hasTicket || held.ID != account {
 		// The account vouches for a newcomer as a cookie that has come back would. Another's ticket is overwritten.
 		now -= now % admission.Time(admission.Resolution)
-		claim := admission.Claim{ID: account, Issued: now, Joined: now, PlaceUntil: now.Add(s.AbandonAfter)}
-		who.ticket, who.hasTicket, who.isNew, who.cookieRejected = ticket.Verified{Claim: claim}, true, true, false
-		if !who.passInLink {
-			who.pass = admission.Pass{}
+		claim := admission.Claim{ID: account, Issued: now, Joined: now}
+		if !who.passInLink { // a pass holder walks into a free seat instead, since a place would spend the pass
+			claim.PlaceUntil, who.pass = now.Add(s.AbandonAfter), admission.Pass{}
 		}
+		who.ticket, who.hasTicket, who.isNew, who.cookieRejected = ticket.Verified{Claim: claim}, true, true, false
 	}
 	return true
+}
+
+// requireAccount takes back the new row of a ticket without an account, whose own was revoked or has ended.
+func (s *state) requireAccount(visitor *Visitor, who *credentials) {
+	_, _ = s.remove([]admission.ID{who.ticket.Claim.ID}, false, []tables.Name{tables.Queue, tables.Inside}) // or it expires
+	who.hasTicket, who.hasNoAccount = false, false
+	if !s.identifyAccount(visitor, who) {
+		*who = credentials{mustSignIn: true}
+	}
 }
 
 // noteIdentity warns once for each load of the config, unless a request has had an identity first.

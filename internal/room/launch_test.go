@@ -13,26 +13,6 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 )
 
-// user fills in every placeholder with a name.
-type user string
-
-func (u user) ReplaceAll(string, string) string { return string(u) }
-
-// browser keeps its cookie.
-type browser struct {
-	Visitor
-	isScript bool
-}
-
-func (b *browser) asks(r *Room, purpose admission.Purpose) admission.Outcome {
-	b.Purpose = purpose
-	decision := r.Visit(&b.Visitor)
-	if decision.Ticket != "" {
-		b.Cookies = withTicket(decision).Cookies
-	}
-	return decision.Outcome
-}
-
 // scriptsSeats has 10,000 scripted identities with 50 accounts come in the first second, and then 1,000 people.
 // Those who are refused try again each minute. It returns how many of 200 seats the script has after three minutes.
 func scriptsSeats(o *operator, defence string, addresses int, isDraw bool) (won int) {

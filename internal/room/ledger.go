@@ -43,16 +43,17 @@ func (r *Room) recordVerdict(s *state, who *credentials, verdict *admission.Verd
 	if verdict.Blind || !claim.HadRow && !verdict.Entered {
 		return
 	}
-	hadFirstTicket := !held.HadRow && (held.SeatUntil == 0 || verdict.Entered)
+	arrives := verdict.Queued || verdict.Entered && claim.Joined == claim.Entered
+	if !held.HadRow && held.SeatUntil != 0 { // a brief seat has been counted, but not one from a release
+		arrives = verdict.Entered
+	}
 	switch {
 	case reclaims && claim.Issued.Sub(who.key.Claim.Issued) >= s.AbandonAfter:
 		r.ledger.Count(claim.Issued, report.Counts{CameBack: 1})
-	case who.isNew && !reclaims: // an account's further browsers find the row that it has
-		if claim.Joined == held.Joined && (verdict.Entered || verdict.Outcome != admission.Admitted) {
-			r.ledger.Arrived(verdict)
-		}
-	case !reclaims && (claim.Joined != held.Joined || hadFirstTicket):
+	case arrives:
 		r.ledger.Arrived(verdict)
+	case held.Issued < s.OpensAt: // who is given an estimate only once the room has opened
+		r.ledger.NoteEstimate(verdict)
 	}
 	if verdict.ClaimedPass && !reclaims {
 		r.countPassUse(s, who.pass)

@@ -54,7 +54,10 @@ func (r *Room) RemoveGroup(by string, group admission.Group, all bool) (removed 
 		return 0, "", live.Refuse("the mode is %s: want active", s.Mode)
 	}
 	if s.now() < s.OpensAt { // or they would only draw again
-		if warning, err = r.Live.SendBack(group, s.OpensAt.Add(sentBackFor)); err != nil {
+		if _, err = r.runner.Busiest(); err != nil { // with the store down, nothing must be half done
+			return 0, "", err
+		}
+		if warning, err = r.Live.SendBack(by, group, s.OpensAt.Add(sentBackFor)); err != nil {
 			return 0, "", err
 		}
 	}

@@ -33,7 +33,8 @@ func configOf(options string) settings.Config {
 	for pair := range slices.Chunk(strings.Fields(options), 2) {
 		given[pair[0]] = pair[1:]
 	}
-	return settings.Config{Given: given}
+	schedule, _ := given.Schedule()
+	return settings.Config{Given: given, Schedule: schedule}
 }
 
 func withTicket(d Decision) *Visitor {

@@ -8,7 +8,6 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/admission"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/advice"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/clock"
-	"github.com/caddywaitingroom/caddy-waitingroom/internal/live"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/observe/history"
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/placement"
@@ -101,12 +100,6 @@ func (r *Room) Schedule() []settings.Step { return r.current().config.Schedule }
 func (r *Room) countWaiting() int {
 	counts, _ := r.current().counts() // a warning can do without
 	return counts.Waiting
-}
-
-// Settings returns the live options in force.
-func (r *Room) Settings() live.Settings {
-	s := r.current()
-	return s.record.Settings(s.config.Given)
 }
 
 // List returns up to limit rows of a table.

@@ -34,6 +34,8 @@ type credentials struct {
 	hasTicket bool
 	// isNew says that the ticket was made just now, for an account. mustSignIn says that there is none.
 	isNew, mustSignIn bool
+	// hasNoAccount says that the ticket is from before the room needed one.
+	hasNoAccount bool
 	// cookieName is where the ticket was. cookieRejected says that there were only some that did not verify.
 	cookieName     string
 	cookieRejected bool
@@ -86,6 +88,10 @@ func (r *Room) decide(s *state, visitor *Visitor, who *credentials) (decision De
 			now = s.tables.AwaitSettled(now)
 		}
 		visitor.Purpose = s.purposeOf(now, visitor, who)
+		decision.Verdict = s.ask(now, visitor, who)
+	}
+	if who.hasNoAccount && decision.Claim.Joined > who.ticket.Claim.Issued {
+		s.requireAccount(visitor, who)
 		decision.Verdict = s.ask(now, visitor, who)
 	}
 	s.explainSteering(&decision.Verdict)

@@ -9,7 +9,7 @@ import (
 )
 
 // This file tells the kinds of request apart. A client can claim to be of any kind,
-// so none is let in where an ordinary request would have to wait.
+// so none is let in where an ordinary request would have to wait in line.
 
 func purposeOf(r *http.Request) admission.Purpose {
 	switch {

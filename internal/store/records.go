@@ -190,10 +190,10 @@ func (c *codec) rehearsalTouch(r *request) {
 
 // decision is the script's part of a verdict. Go works out the rest from it and the figures.
 type decision struct {
-	outcome                            admission.Outcome
-	tookSeat, placeIsGone, claimedPass bool
-	pass                               admission.PassState
-	claim                              admission.Claim
+	outcome                                    admission.Outcome
+	tookSeat, placeIsGone, claimedPass, queued bool
+	pass                                       admission.PassState
+	claim                                      admission.Claim
 	// ahead counts only the waiters who are present.
 	position, ahead int
 }
@@ -203,6 +203,7 @@ func (c *codec) verdict(d *decision) {
 	c.flag("tookSeat", &d.tookSeat)
 	c.flag("placeIsGone", &d.placeIsGone)
 	c.flag("claimedPass", &d.claimedPass)
+	c.flag("queued", &d.queued)
 	choice(c, "pass", &d.pass, passStates)
 	c.claim(&d.claim)
 	c.count("position", &d.position)

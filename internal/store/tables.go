@@ -169,7 +169,7 @@ func (t *Tables) ask(v *view, at admission.Time, req *admission.Request) (admiss
 // verdict adds what is worked out in Go: the estimate, and whether the ticket must be renewed.
 func (d *decision) verdict(req *admission.Request, f *figures, rules *admission.Rules) admission.Verdict {
 	verdict := admission.Verdict{
-		Outcome: d.outcome, Entered: d.tookSeat, PlaceIsGone: d.placeIsGone, ClaimedPass: d.claimedPass,
+		Outcome: d.outcome, Entered: d.tookSeat, PlaceIsGone: d.placeIsGone, ClaimedPass: d.claimedPass, Queued: d.queued,
 	}
 	if d.placeIsGone {
 		return verdict

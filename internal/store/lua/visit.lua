@@ -137,6 +137,7 @@ local function join(joined)
     if joinsPerIP > 0 then noteJoin() end
   end
   if not req.fromLostTables and req.joined == joined then addToCounter('out', joined, -1) end
+  verdictQueued = true
   checkIn(newPlace(joined))
 end
 

@@ -82,7 +82,8 @@ func (o *operator) setDespiteWarning(options string) {
 func (o *operator) want(capacityGateOverridden string) {
 	o.Helper()
 	status, _ := o.room.Status()
-	if got := fmt.Sprint(status.Capacity, " ", status.Gate, " ", o.room.Settings().Overridden); got != capacityGateOverridden {
+	record, config := o.room.Live.Current()
+	if got := fmt.Sprint(status.Capacity, " ", status.Gate, " ", record.Settings(config).Overridden); got != capacityGateOverridden {
 		o.Errorf("got %s, want %s", got, capacityGateOverridden)
 	}
 }
