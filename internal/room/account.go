@@ -82,7 +82,8 @@ func (s *state) identifyAccount(visitor *Visitor, who *credentials) bool {
 
 // requireAccount takes back the new row of a ticket without an account, whose own was revoked or has ended.
 func (s *state) requireAccount(visitor *Visitor, who *credentials) {
-	_, _ = s.remove([]admission.ID{who.ticket.Claim.ID}, false, []tables.Name{tables.Queue, tables.Inside}) // or it expires
+	both := []tables.Name{tables.Queue, tables.Inside}
+	_, _ = s.remove([]admission.ID{who.ticket.Claim.ID}, false, both) // or else it expires
 	who.hasTicket, who.hasNoAccount = false, false
 	if !s.identifyAccount(visitor, who) {
 		*who = credentials{mustSignIn: true}
