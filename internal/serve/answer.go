@@ -90,9 +90,9 @@ func (d *draft) send(w http.ResponseWriter) {
 	}
 	w.WriteHeader(d.status)
 	_, _ = w.Write(d.body) // a visitor who has gone is no error
-	if d.inline != nil && header["Connection"] != nil {
-		// If HTTP/2 ends the stream with a page's last frame, the browser can hang up before the server has noted
-		// that. The connection's memory is then held for the idle timeout. Flushed, the stream ends with an empty frame.
+	// Left unflushed, an answer on HTTP/2 can leave a timer behind (Caddy's write deadline, or the idle timeout), which
+	// holds a closed connection's memory for minutes. A page's connection is often closed at the first check-in.
+	if closesSoon := d.contentType == htmlType || header["Connection"] != nil; closesSoon {
 		_ = http.NewResponseController(w).Flush()
 	}
 }
