@@ -2,7 +2,9 @@
 package admin
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 
@@ -31,7 +33,11 @@ func (adminAPI) Routes() []caddy.AdminRoute {
 // Serve answers one request to the API, so that the dashboard can offer the same routes. The path is relative, such
 // as rooms/shop, and by names the caller in the log. It checks no permissions. A refusal is a caddy.APIError.
 func Serve(w http.ResponseWriter, r *http.Request, path, by string) error {
-	c := &call{w: w, r: r, rooms: activeRooms(), by: by}
+	config, err := awaitConfig(r.Context())
+	if err != nil {
+		return err
+	}
+	c := &call{w: w, r: r, rooms: roomsOf(config), by: by}
 	return c.serve(path)
 }
 
@@ -49,10 +55,29 @@ func describeClient(r *http.Request) string {
 	return "admin API, from " + r.RemoteAddr
 }
 
-// activeRooms returns the rooms of the running config. It is called for each request,
-// because Caddy replaces the admin routes even for a config that it then rejects.
-func activeRooms() []*room.Room {
-	app, _ := caddy.ActiveContext().AppIfConfigured("waiting_room") // an error means no rooms
+// awaitConfig returns the running config. It is called for each request, because Caddy replaces the admin routes even
+// for a config that it then rejects. A starting Caddy serves before it has one, and no event tells when it does.
+func awaitConfig(ctx context.Context) (caddy.Context, error) {
+	ctx, cancel := context.WithTimeout(ctx, room.StartTimeout)
+	defer cancel()
+	for {
+		config := caddy.ActiveContext()
+		if config.Context != nil {
+			return config, nil
+		}
+		if caddy.Exiting() {
+			return config, fail(http.StatusServiceUnavailable, "the server is stopping")
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-ctx.Done():
+			return config, fail(http.StatusServiceUnavailable, "the server is still starting: try again")
+		}
+	}
+}
+
+func roomsOf(config caddy.Context) []*room.Room {
+	app, _ := config.AppIfConfigured("waiting_room") // an error means no rooms
 	if owner, ok := app.(interface{ Rooms() []*room.Room }); ok {
 		return owner.Rooms()
 	}

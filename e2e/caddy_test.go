@@ -226,8 +226,13 @@ func (s *server) start(sites string) {
 
 func (s *server) restart() {
 	s.Helper()
+	s.restartUntil("serving initial configuration")
+}
+
+// restartUntil returns when the new process has logged that text.
+func (s *server) restartUntil(ready string) {
+	s.Helper()
 	s.kill()
-	const ready = "serving initial configuration"
 	before := s.logged(ready)
 	s.process = s.command("run")
 	s.process.Stderr = &s.log

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -159,4 +160,23 @@ func TestLeaveAndExtendWorkInsideHandleErrors(t *testing.T) {
 	wantEqual(t, "extended", secondsLeft() > 1700, true)
 	in.get("/thanks").wantStatus(http.StatusOK)
 	wantEqual(t, "leaving", secondsLeft() < 15, true)
+}
+
+func TestOperatorsWaitForRoomsThatAreStarting(t *testing.T) {
+	s := serve(t, site(oneSeat)+dashboardSite)
+	// Reading a pipe hangs, as slow storage does, and so holds up the start.
+	secret := s.stored("waiting_room/default/secret.json")[0]
+	wantEqual(t, "rm", os.Remove(secret), nil)
+	wantEqual(t, "mkfifo", syscall.Mkfifo(secret, 0o600), nil)
+
+	s.restartUntil("admin endpoint started")
+	s.setGate("paused")
+
+	s.restartUntil("server running")
+	s.client().get(fmt.Sprintf("http://control.test:%d/control/rooms/default/history", s.port)).wantStatus(http.StatusOK)
+}
+
+func TestAPIListsNoRoomsIfTheConfigHasNone(t *testing.T) {
+	s := serve(t, "")
+	wantEqual(t, "rooms", len(decode[struct{ Rooms []status }](s.admin(http.MethodGet, "").wantStatus(http.StatusOK)).Rooms), 0)
 }

@@ -28,9 +28,9 @@ import (
 	"github.com/caddywaitingroom/caddy-waitingroom/internal/tables"
 )
 
-// startTimeout is how long a request waits for a new room's first Apply. That is longer than
+// StartTimeout is how long a request waits for a new room's first Apply. That is longer than
 // storage can delay it, and than restoring the largest room takes. A room that is still not up lets everyone through.
-const startTimeout = 20 * time.Second
+const StartTimeout = 20 * time.Second
 
 // Host is what a room needs of the running Caddy.
 type Host struct {
@@ -87,7 +87,7 @@ func New(name string, log *zap.Logger) *Room {
 	r.awaitStart = sync.OnceFunc(func() {
 		select {
 		case <-r.started:
-		case <-time.After(startTimeout):
+		case <-time.After(StartTimeout):
 			log.Error("letting requests through uncounted, because the room has not started yet", zap.String("room", name))
 		}
 	})

@@ -45,7 +45,7 @@ func TestFirstRequestWaitsForTheRoomButNotForEver(t *testing.T) {
 	inVirtualTime(t, func(t *testing.T, r *Room, _ func()) {
 		began := time.Now()
 		r.IsBot(&Visitor{})
-		if got := r.Visit(&Visitor{}); got.Uncounted != observe.RoomOff || time.Since(began) != startTimeout {
+		if got := r.Visit(&Visitor{}); got.Uncounted != observe.RoomOff || time.Since(began) != StartTimeout {
 			t.Errorf("a room that never started decided %+v after %v", got, time.Since(began))
 		}
 	})
